@@ -1,0 +1,1 @@
+"""Electricity theft detection."""

@@ -1,0 +1,55 @@
+"""The model file: a zip of data-only members and a manifest. Opening one runs no code from it."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from etd.errors import EtdError
+from etd.files import atomic_path
+
+FORMAT = "etd-model"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+MAX_UNPACKED_BYTES = 8 << 30
+
+
+def write_artifact(
+    path: Path, manifest: Mapping[str, Any], members: Mapping[str, bytes], libraries: Iterable[str]
+) -> None:
+    """Store a model. `manifest` gives at least its `model` name, `parameters` and `data`."""
+    header = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "libraries": {name: version(name) for name in sorted({"etd", "numpy", *libraries})},
+        **manifest,
+    }
+    contents = {MANIFEST: json.dumps(header, indent=2).encode(), **members}
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in contents.items():
+            # A bare ZipInfo has a fixed date, so equal models give equal bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def read_artifact(path: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The manifest and the other members. Truncated, foreign and newer files are refused."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise EtdError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
+            members = {name: archive.read(name) for name in archive.namelist()}
+        manifest = json.loads(members.pop(MANIFEST))
+        is_ours, is_newer = (
+            manifest["format"] == FORMAT,
+            manifest["format_version"] > FORMAT_VERSION,
+        )
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        is_ours = False
+    if not is_ours:
+        raise EtdError(f"{path}: not an etd model, or a damaged one. Train it again.")
+    if is_newer:
+        raise EtdError(f"{path}: written by a newer etd. Upgrade etd to open it.")
+    return manifest, members

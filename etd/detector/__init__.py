@@ -1,0 +1,1 @@
+"""Lookout, the default detector."""

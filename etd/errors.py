@@ -1,0 +1,21 @@
+"""The one error that users see as a message instead of a traceback."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class EtdError(Exception):
+    """A problem that the user can fix. The message names the file, the cause and the remedy."""
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    """End the process with one line for bad input, a full disk or Ctrl-C."""
+    try:
+        yield
+    except (EtdError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes.", file=sys.stderr)
+        sys.exit(130)

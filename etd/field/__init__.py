@@ -1,0 +1,1 @@
+"""Visit plans, outcomes and feeder balance."""

@@ -1,0 +1,1 @@
+"""One contract, one module for each model."""

@@ -1,0 +1,1 @@
+"""Parameters, steps and lineage."""

@@ -1,0 +1,1 @@
+"""Readings to training and test examples."""
