@@ -14,6 +14,7 @@ MODULE_OF_COMMAND = {
     "ingest": "read",
     "train": "detect",
     "score": "detect",
+    "demo": "field",
     "plan": "field",
     "outcomes": "field",
     "feeders": "field",
