@@ -1,7 +1,8 @@
 """Simulated tampering. A new attack is one decorated function here.
 
 Each takes days by slots, with NaN for gaps, and returns what the meter would report.
-The first six are from Jokar, Arianpoo and Leung 2016.
+The first six are from Jokar, Arianpoo and Leung 2016. `ramp` and `replay` take the rows to be
+one meter's days, in order; the others treat each row alone.
 """
 
 from collections.abc import Callable
@@ -69,6 +70,50 @@ def reverse(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return days[:, ::-1]
 
 
+@attack
+def cap(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """readings held under a ceiling"""
+    return np.minimum(days, _day_mean(days) * rng.uniform(0.4, 1.2, (len(days), 1)))
+
+
+@attack
+def subtract(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """a constant load taken off every reading"""
+    return np.maximum(days - _day_mean(days) * rng.uniform(0.2, 0.8, (len(days), 1)), 0)
+
+
+@attack
+def on_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """readings zeroed at random"""
+    return np.where(rng.random(days.shape) < rng.uniform(0.2, 0.7, (len(days), 1)), 0, days)
+
+
+@attack
+def peak_scale(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """readings scaled down from 16:00 to 22:00 only"""
+    hour = (np.arange(days.shape[1]) + 0.5) * 24 / days.shape[1]
+    return np.where((hour >= 16) & (hour < 22), scale(days, rng), days)
+
+
+@attack
+def ramp(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """readings scaled down a little more each day"""
+    return days * np.linspace(1, _factor(rng), len(days) + 1)[1:, None]
+
+
+@attack
+def replay(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """one week's readings repeated ever after"""
+    repeated = days[np.arange(len(days)) % 7]
+    return np.where(np.isnan(repeated), days, repeated)
+
+
+def swap(days: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A smaller consumer's readings in place of the meter's own. It needs that consumer's days."""
+    shrink = min(1, _factor(rng) * np.nansum(days) / max(np.nansum(other), 1e-9))
+    return np.where(np.isnan(other), days, other * shrink)
+
+
 def reading_steps(kwh: np.ndarray) -> np.ndarray:
     """Each meter's precision: the largest power of ten, up to 1, that its readings are made of."""
     steps = np.full(len(kwh), 10.0**-MAX_DECIMALS)
@@ -86,12 +131,18 @@ def reading_steps(kwh: np.ndarray) -> np.ndarray:
 def apply_attack(
     name: str, days: np.ndarray, steps: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The days as reported under the named attack, and whether each is theft."""
+    return as_reported(ATTACKS[name](days, rng), days, steps)
+
+
+def as_reported(
+    attacked: np.ndarray, days: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The reported days, and whether each differs from the truth; one that does not is no theft.
 
     Readings are rounded to each day's `steps`, or models would learn the extra digits.
     """
     step = steps[:, None]
-    attacked = ATTACKS[name](days, rng)
     rounded = np.where(np.isnan(days), np.nan, np.rint(attacked / step) * step).astype(np.float32)
     is_theft = (np.abs(rounded - days) > 0.51 * step).any(axis=1)
     return np.where(is_theft[:, None], rounded, days), is_theft

@@ -1,0 +1,228 @@
+"""The default detector."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from etd.artifact import read_artifact, write_artifact
+from etd.detector import labelled, simulated
+from etd.detector.committee import sigmoid
+from etd.detector.episodes import Simulator
+from etd.detector.labelled import LabelModel
+from etd.detector.reasons import explain
+from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
+from etd.detector.simulated import PREVALENCE, SimulatedModel
+from etd.errors import EtdError
+from etd.features.change import latest_change
+from etd.features.panel import Panel, reading_ends, spans_of
+from etd.features.peers import IDLE_KWH, Peers, blocks, totals_kwh
+from etd.meters import Meters
+from etd.read.intervals import to_interval
+
+NAME = "lookout"
+FORMAT_VERSION = 1
+FINEST_INTERVAL = np.timedelta64(15, "m")
+SCORED, TOO_LITTLE_DATA = "scored", "too little data"
+SCORE_DECIMALS = 9
+COLUMNS = [
+    *("meter_id", "rank", "score", "status", "kind", "start_date"),
+    *("missing_kwh", "missing_kwh_low", "missing_kwh_high", "reasons"),
+]
+
+
+def working_interval(interval: np.timedelta64) -> np.timedelta64:
+    """Readings finer than a quarter hour cost time and add nothing, so they are summed."""
+    is_finer = np.datetime_data(interval.dtype)[0] != "M" and interval < FINEST_INTERVAL
+    return FINEST_INTERVAL if is_finer and not FINEST_INTERVAL % interval else interval
+
+
+def ranked(scores: pd.DataFrame) -> pd.DataFrame:
+    """Best first, and unscored meters last. Equal scores are told apart by missing kWh, then id."""
+    order = ["status", "score", "missing_kwh", "meter_id"]
+    scores = scores.sort_values(order, ascending=[True, False, False, True], ignore_index=True)
+    return scores.assign(rank=np.arange(1, len(scores) + 1))[COLUMNS]
+
+
+def _presumed_honest(meters: Meters) -> Meters:
+    least = spans_of(meters).least
+    is_usable = (totals_kwh(meters.by_day) > IDLE_KWH).sum(axis=1) >= least
+    if not is_usable.any():
+        unit = "months" if meters.is_monthly else "days"
+        raise EtdError(
+            f"Too little data to train on: no meter has {least} {unit} with over {IDLE_KWH} kWh."
+        )
+    is_honest = is_usable & (meters.labels != 1)
+    rows = np.flatnonzero(is_honest if is_honest.any() else is_usable)
+    return meters.take(rows[: max(MAX_UNLABELLED_CELLS // meters.kwh.shape[1], 1)])
+
+
+@dataclass(frozen=True)
+class Lookout:
+    """Scores meters and days for tampering. Make one with `train` or `load`.
+
+    Methods that take `peers` compare the meters with each other unless given a wider population.
+    """
+
+    interval: np.timedelta64
+    prevalence: float
+    """The share of tampered meters that the scores assume."""
+    data: dict[str, Any]
+    """What it was trained on."""
+    seed: int
+    simulated: SimulatedModel
+    labelled: LabelModel | None
+
+    @classmethod
+    def train(
+        cls,
+        meters: Meters,
+        seed: int = 0,
+        *,
+        peers: Peers | None = None,
+        left_out: tuple[str, ...] = (),
+    ) -> Self:
+        """Learn from simulated attacks, less the families `left_out`, and from any labels."""
+        meters = in_content_order(to_interval(meters, working_interval(meters.interval)))
+        honest = _presumed_honest(meters)
+        peers = peers or Peers.of([meters])
+        from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
+        from_labels = LabelModel.fit(meters, peers, from_attacks, seed)
+        data = {
+            "meters": len(meters),
+            "first": str(meters.dates[0]),
+            "last": str(meters.dates[-1]),
+            "labelled_theft": int((meters.labels == 1).sum()),
+            "labelled_honest": int((meters.labels == 0).sum()),
+            "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh)).hexdigest(),
+        }
+        prevalence = from_labels.coder.theft_rate if from_labels else PREVALENCE
+        return cls(meters.interval, prevalence, data, seed, from_attacks, from_labels)
+
+    def summary(self) -> str:
+        """What the model learnt from, in a line or two."""
+        thefts, honest = self.data["labelled_theft"], self.data["labelled_honest"]
+        text = "Trained on {meters:,} meters, {first} to {last}, with simulated attacks".format(
+            **self.data
+        )
+        if not thefts + honest:
+            return f"{text}."
+        text += f" and labels ({thefts:,} theft, {honest:,} honest)."
+        if self.labelled:
+            return text
+        return (
+            f"{text}\nLearning from labels takes {labelled.MIN_EACH_CLASS} of each, with readings "
+            "before the visit. Until then, they only keep known theft out of the honest examples."
+        )
+
+    def convert(self, meters: Meters) -> Meters:
+        """The meters at the model's interval. Coarser readings are refused."""
+        try:
+            return to_interval(meters, self.interval)
+        except EtdError as error:
+            raise EtdError(
+                f"These readings do not fit the model's interval. {error} "
+                "Train a model on readings like these."
+            ) from error
+
+    def _blocks(self, meters: Meters, peers: Peers | None) -> list[tuple[Meters, Peers]]:
+        if not meters.kwh.size:
+            raise EtdError("There are no readings to score.")
+        meters = self.convert(meters)
+        peers = peers or Peers.of([meters])
+        return [(meters.take(rows), peers) for rows in blocks(len(meters), meters.kwh.shape[1])]
+
+    def score(self, meters: Meters, peers: Peers | None = None) -> pd.DataFrame:
+        """A row for each meter, best suspect first, as of its last reading."""
+        return ranked(pd.concat([self._score(*block) for block in self._blocks(meters, peers)]))
+
+    def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
+        change = latest_change(meters, peers)
+        odds, features = self.simulated.meter_log_odds(change), None
+        if self.labelled:
+            features = self.labelled.features(meters, peers, change)
+            odds = self.labelled.log_odds(features, odds)
+        kinds, reasons = explain(change, features)
+        ends = reading_ends(totals_kwh(meters.by_day))
+        starts = meters.dates[(ends - change.panel.kwh.shape[1] + change.onset).clip(0)]
+        is_scored = change.panel.is_seen.sum(axis=1) >= change.panel.spans.least
+        estimates = self.simulated.missing_kwh(change)
+        return pd.DataFrame(
+            {
+                "meter_id": meters.ids,
+                "score": np.where(is_scored, sigmoid(odds).round(SCORE_DECIMALS), 0),
+                "status": np.where(is_scored, SCORED, TOO_LITTLE_DATA),
+                "kind": np.where(is_scored, kinds, ""),
+                "start_date": np.where(is_scored, starts, np.datetime64("NaT")),
+                **{name: np.where(is_scored, kwh, np.nan) for name, kwh in estimates.items()},
+                "reasons": np.where(is_scored, reasons, "Too few readings to judge."),
+            }
+        )
+
+    def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
+        """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
+        odds = [
+            self.simulated.day_log_odds(Panel.whole(*block))
+            for block in self._blocks(meters, peers)
+        ]
+        with np.errstate(invalid="ignore"):
+            return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
+
+    def expected_kwh(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
+        """Meters by dates: use before the likely start, moving as the peers' use moved."""
+        return np.concatenate(
+            [
+                latest_change(block, group).usual_kwh[:, None] * np.exp(group.trend)
+                for block, group in self._blocks(meters, peers)
+            ]
+        )
+
+    def to_members(self) -> dict[str, bytes]:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "interval": [int(self.interval.astype(int)), np.datetime_data(self.interval.dtype)[0]],
+            "prevalence": self.prevalence,
+            "data": self.data,
+            "seed": self.seed,
+        }
+        members = {"lookout.json": json.dumps(header).encode(), **self.simulated.to_members()}
+        return members | (self.labelled.to_members() if self.labelled else {})
+
+    @classmethod
+    def from_members(cls, members: dict[str, bytes]) -> Self:
+        header = json.loads(members["lookout.json"])
+        if header.pop("format_version") > FORMAT_VERSION:
+            raise EtdError("written by a newer etd. Upgrade etd to open it.")
+        return cls(
+            interval=np.timedelta64(*header.pop("interval")),
+            simulated=SimulatedModel.from_members(members),
+            labelled=LabelModel.from_members(members) if "labelled.json" in members else None,
+            **header,
+        )
+
+    def save(self, path: Path | str) -> None:
+        parameters = {
+            "seed": self.seed,
+            "interval": str(self.interval),
+            "prevalence": self.prevalence,
+            "day_trees": simulated.DAY_RECIPE._asdict(),
+            "label_trees": labelled.RECIPE._asdict(),
+        }
+        manifest = {"model": NAME, "parameters": parameters, "data": self.data}
+        write_artifact(Path(path), manifest, self.to_members(), ["xgboost", "pandas"])
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        manifest, members = read_artifact(Path(path))
+        if manifest.get("model") != NAME:
+            raise EtdError(f"{path}: holds {manifest.get('model')}, not {NAME}. Use `etd train`.")
+        try:
+            return cls.from_members(members)
+        except EtdError as error:
+            raise EtdError(f"{path}: {error}") from error
+        except (KeyError, TypeError, ValueError) as error:
+            raise EtdError(f"{path}: a damaged model. Train it again.") from error

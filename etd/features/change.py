@@ -1,0 +1,151 @@
+"""When a meter's readings changed for good, and how the time since compares with before."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from etd.features.likelihood import PARTS, fit_features, histograms
+from etd.features.panel import Panel, reading_ends, spans_of
+from etd.features.peers import Peers, totals_kwh
+from etd.meters import Meters
+from etd.features.windows import (
+    Features,
+    RunningMeans,
+    correlation,
+    mean,
+    median,
+    prefixed,
+    quantiles,
+    ratio,
+    spread,
+)
+
+NOISE_FLOOR = 0.04
+SCANNED = (
+    *("against_peers", "lowest", "base", "peak"),
+    *("zeros", "replayed", "roughness", "swing", "at_peak", "tilt0", "tilt1", "tilt2"),
+)
+
+
+def likeliest_onset(panel: Panel) -> np.ndarray:
+    """Each row's period with the strongest change that was both sudden and lasting."""
+    spans, length = panel.spans, panel.totals.shape[1]
+    evidence = np.zeros_like(panel.totals)
+    for name, values in (panel.levels | panel.textures).items():
+        if name not in SCANNED or (name == "roughness" and not panel.has_shape):
+            continue
+        means = RunningMeans(values)
+        before, before_count = means.between(-spans.usual, 0)
+        soon, _ = means.between(0, spans.medium)
+        since, since_count = means.between(0, length)
+        sudden, lasting = soon - before, since - before
+        if name in panel.levels:
+            lasting = np.minimum(lasting, 0)
+        noise = np.nan_to_num(mean(np.abs(values - np.roll(values, 2, axis=1)))) + NOISE_FLOOR
+        # Neighbouring days are alike, so a longer stretch soon stops adding certainty.
+        variance = 1 / before_count.clip(0.5) + 1 / since_count.clip(0.5) + 1 / spans.usual
+        evidence += np.sqrt(1 + np.fmax(sudden * lasting, 0) / (variance * noise[:, None] ** 2))
+    has_past = panel.is_seen & (panel.is_seen.cumsum(axis=1) > 1)
+    return length - 1 - np.where(has_past, evidence, -1)[:, ::-1].argmax(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """The periods from each row's `onset` on, against the usual span before it."""
+
+    panel: Panel
+    onset: np.ndarray
+
+    def _take(self, values: np.ndarray, periods: np.ndarray) -> np.ndarray:
+        length = values.shape[1]
+        taken = values[np.arange(len(values))[:, None], periods.clip(0, length - 1)]
+        taken[(periods < 0) | (periods >= length)] = np.nan
+        return taken
+
+    def before(self, values: np.ndarray) -> np.ndarray:
+        return self._take(values, self.onset[:, None] + np.arange(-self.panel.spans.usual, 0))
+
+    def after(self, values: np.ndarray) -> np.ndarray:
+        return self._take(values, self.onset[:, None] + np.arange(self.panel.spans.usual))
+
+    @cached_property
+    def is_since(self) -> np.ndarray:
+        periods = np.arange(self.panel.totals.shape[1])
+        return (periods >= self.onset[:, None]) & self.panel.is_seen
+
+    @cached_property
+    def usual_kwh(self) -> np.ndarray:
+        """Use before the onset with the peers' trend taken out: times exp(trend), it is expected."""
+        return mean(self.before(self.panel.totals * np.exp(-self.panel.trend)))
+
+    def sum_since(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.is_since, values, 0).sum(axis=1)
+
+    @cached_property
+    def expected_kwh(self) -> np.ndarray:
+        """The energy expected since the onset."""
+        return self.usual_kwh * self.sum_since(np.exp(self.panel.trend))
+
+    @cached_property
+    def features(self) -> Features:
+        panel, short = self.panel, self.panel.spans.short
+        features = {
+            "periods_since": self.is_since.sum(axis=1),
+            "periods_before": np.isfinite(self.before(panel.totals)).sum(axis=1),
+            "reported_share": ratio(self.sum_since(panel.totals), self.expected_kwh),
+        }
+        for name, level in panel.levels.items():
+            before, after = self.before(level), self.after(level)
+            low, usual, high = quantiles(before, 0.1, 0.5, 0.9)
+            after_low, now, after_high = quantiles(after, 0.1, 0.5, 0.9)
+            comparison = {
+                "change": now - usual,
+                "low_change": after_low - low,
+                "high_change": after_high - high,
+                "step": mean(after[:, : short // 2]) - mean(before[:, -(short // 2) :]),
+                "still": median(level[:, -(short // 2) :]) - usual,
+                "surprise": (now - usual) / (high - low + NOISE_FLOOR),
+                "spread_before": spread(before),
+                "spread_after": spread(after),
+            }
+            features |= prefixed(name, comparison)
+        for name, texture in panel.textures.items():
+            features[f"{name}_after"] = mean(self.after(texture))
+            features[f"{name}_change"] = features[f"{name}_after"] - mean(self.before(texture))
+        return features | (self._shape_features() if panel.has_shape else {})
+
+    def _shape_features(self) -> Features:
+        before, after = self.before(self.panel.log_kw), self.after(self.panel.log_kw)
+        parts = min(PARTS, before.shape[2])
+        usual, now = mean(before, axis=1), mean(after, axis=1)
+        likeness = correlation(now, usual)
+        return fit_features(histograms(after, parts), histograms(before, parts)) | {
+            "likeness": likeness,
+            "likeness_if_reversed": correlation(now[:, ::-1], usual) - likeness,
+            "step_likeness": correlation(np.diff(now), np.diff(usual)),
+            "unevenness": spread(now - usual),
+            "least_change": (now - usual).max(axis=1),
+        }
+
+
+def meter_features(change: Change) -> Features:
+    """The likeliest change, and the latest periods against all the earlier ones."""
+    panel, spans = change.panel, change.panel.spans
+    features = change.features | {"peer_count": panel.peer_count[:, -1]}
+    for name, level in panel.levels.items():
+        features[f"{name}_under_past"] = (
+            median(level[:, -spans.short :])
+            - quantiles(np.where(change.is_since, np.nan, level), 0.1)[0]
+        )
+    for name, texture in panel.textures.items():
+        features[f"{name}_now"] = median(texture[:, -spans.short :])
+    return features | {"level": median(panel.levels["total"][:, -spans.short :])}
+
+
+def latest_change(meters: Meters, peers: Peers) -> Change:
+    """Each meter's likeliest change, as of its last reading."""
+    ends = reading_ends(totals_kwh(meters.by_day))
+    length = min(len(meters.dates), spans_of(meters).horizon)
+    panel = Panel.ending(meters, peers, np.arange(len(meters)), ends, length)
+    return Change(panel, likeliest_onset(panel))

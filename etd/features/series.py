@@ -1,0 +1,135 @@
+"""A meter's whole record in one row, for learning from labels: level, gaps, rhythm and standing."""
+
+import numpy as np
+
+from etd.features.panel import MONTHLY_SPANS, Spans
+from etd.features.peers import log_kwh
+from etd.features.windows import (
+    Features,
+    correlation,
+    longest_run,
+    mean,
+    prefixed,
+    quantiles,
+    ratio,
+    spread,
+    tail,
+)
+
+MAX_STRETCHES = 13
+WEEK = 7
+
+
+def series_features(totals: np.ndarray, standing: np.ndarray, spans: Spans) -> Features:
+    """`totals` and `standing` are meters by periods, each row ending at its last reading."""
+    level = log_kwh(totals)
+    features = _summary(totals) | _gaps_and_zeros(totals) | _standing(standing)
+    features |= _stretches(level, standing, totals)
+    for length in (spans.short, spans.medium, spans.usual, 3 * spans.usual, 13 * spans.usual):
+        if length < totals.shape[1]:
+            recent, rest = totals[:, -length:], totals[:, :-length]
+            features[f"last{length}_change"] = log_kwh(mean(recent)) - log_kwh(mean(rest))
+            features[f"last{length}_spread"] = spread(level[:, -length:])
+    if spans != MONTHLY_SPANS:
+        features |= _weekly(level, totals)
+    return features
+
+
+def _summary(totals: np.ndarray) -> Features:
+    level, average = log_kwh(totals), mean(totals)
+    lowest, low, middle, high, peak = quantiles(level, 0, 0.25, 0.5, 0.75, 1)
+    steps = np.diff(level, prepend=np.float32("nan"))
+    fall, rise = quantiles(steps, 0, 1)
+    calm, typical = quantiles(np.abs(steps), 0.25, 0.5)
+    centred = level - mean(level)[:, None]
+    time = np.where(np.isnan(level), level, np.arange(level.shape[1], dtype=np.float32))
+    return {
+        "mean": log_kwh(average),
+        "lowest": lowest,
+        "low": low,
+        "middle": middle,
+        "high": high,
+        "peak": peak,
+        "variation": ratio(spread(totals), average),
+        "spread": spread(level),
+        "middle_spread": high - low,
+        "peak_over_middle": peak - middle,
+        "middle_over_lowest": middle - lowest,
+        "skew": ratio(mean(centred * centred**2), spread(level) ** 3),
+        "fall": fall,
+        "rise": rise,
+        "calm": calm,
+        "typical_step": typical,
+        "mean_step": mean(np.abs(steps)),
+        "mean_step_kwh": log_kwh(mean(np.abs(np.diff(totals, prepend=np.float32("nan"))))),
+        "smoothness": correlation(level[:, 1:], level[:, :-1]),
+        "zigzag": correlation(steps[:, 1:], steps[:, :-1]),
+        "slope": correlation(level, time),
+    }
+
+
+def _gaps_and_zeros(totals: np.ndarray) -> Features:
+    is_gap = np.isnan(totals)
+    is_repeat = (totals == np.roll(totals, 1, axis=1)) & (totals > 0)
+    ordered = np.sort(totals)
+    features = {
+        "distinct": ratio((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1), (~is_gap).sum(axis=1)),
+        "late_start": is_gap.argmin(axis=1),
+        "whole_numbers": ((totals % 1 == 0) & (totals > 0)).mean(axis=1),
+        "round_numbers": ((totals % 10 == 0) & (totals > 0)).mean(axis=1),
+    }
+    for name, is_true in {"gaps": is_gap, "zeros": totals <= 0, "repeats": is_repeat}.items():
+        features[name] = is_true.mean(axis=1)
+        features[f"{name}_longest"] = longest_run(is_true)
+        features[f"{name}_spells"] = (is_true[:, 1:] & ~is_true[:, :-1]).sum(axis=1)
+    return features
+
+
+def _standing(standing: np.ndarray) -> Features:
+    low, high = quantiles(standing, 0.1, 0.9)
+    steps = np.abs(np.diff(standing))
+    features = {"mean": mean(standing), "low": low, "high": high, "spread": spread(standing)}
+    return prefixed("standing", features | {"step": mean(steps)})
+
+
+def _fold(values: np.ndarray, width: int) -> np.ndarray:
+    """Meters by stretches by `width`, counted back from the last period."""
+    stretches = -(-values.shape[1] // width)
+    return tail(values, stretches * width).reshape(len(values), stretches, width)
+
+
+def _stretches(level: np.ndarray, standing: np.ndarray, totals: np.ndarray) -> Features:
+    """The record in a few equal stretches: single periods, where it is short."""
+    width = -(-level.shape[1] // MAX_STRETCHES)
+    series = {"level": mean(_fold(level - mean(level)[:, None], width))}
+    if width > 2:
+        series["standing"] = mean(_fold(standing, width))
+        series["spread"] = spread(_fold(level, width))
+        series["gaps"] = np.isnan(_fold(totals, width)).mean(axis=2)
+        series["zeros"] = (_fold(totals, width) <= 0).mean(axis=2)
+    return {
+        f"stretch{back}_{name}": values[:, -back]
+        for name, values in series.items()
+        for back in range(1, values.shape[1] + 1)
+    } | {"last": log_kwh(totals[:, -1])}
+
+
+def _weekly(level: np.ndarray, totals: np.ndarray) -> Features:
+    """The weeks-by-days grid: honest use repeats from week to week."""
+    grid = _fold(level, WEEK)
+    weeks = mean(grid)
+    within = grid - weeks[..., None]
+    flat = within.reshape(len(level), -1)
+    fall, rise = quantiles(np.diff(weeks, prepend=np.float32("nan")), 0, 1)
+    quiet, busy = quantiles(spread(grid), 0.1, 0.9)
+    features = {
+        "rhythm": spread(mean(within, axis=1)),
+        "likeness": correlation(flat[:, WEEK:], flat[:, :-WEEK]),
+        "spread": spread(weeks),
+        "fall": fall,
+        "rise": rise,
+        "quiet": quiet,
+        "busy": busy,
+        "broken": (np.isnan(_fold(totals, WEEK)).sum(axis=2) % WEEK > 0).mean(axis=1),
+    }
+    return prefixed("weeks", features)
