@@ -1,7 +1,7 @@
 """Boosted trees fitted on overlapping parts of the meters, so each example has an honest score."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -72,6 +72,11 @@ class Committee:
         slope, intercept = fit_logistic(columns, labels, np.array([1, 0]), np.array([30, 1]))
         slope = max(slope, 0.05)
         return cls(list(features), boosters, slope, intercept), slope * margins + intercept
+
+    def at_prevalence(self, prevalence: float, labels: np.ndarray) -> Self:
+        """The odds where theft is as common as `prevalence`, not as in the fitted `labels`."""
+        fitted = (labels.sum() + 1) / (len(labels) + 2)
+        return replace(self, intercept=self.intercept + logit(prevalence) - logit(fitted))
 
     def log_odds(self, features: Features, folds: np.ndarray | None = None) -> np.ndarray:
         """The members' mean; or, given each row's fold, the member that did not see it."""

@@ -7,6 +7,7 @@ import numpy as np
 from etd.detector.committee import FOLDS
 from etd.features.panel import DAY_PARTS, Panel, reading_ends, spans_of
 from etd.features.peers import IDLE_KWH, Peers, totals_kwh
+from etd.features.windows import mean
 from etd.meters import Meters
 from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
 
@@ -21,6 +22,7 @@ STEADY_ATTACKS = ("scale", "cap", "subtract")
 """Families that may keep one setting for the whole time, as a fitted device would."""
 SCATTERED_SHARE = 0.2
 SMALL_GROUP = 8
+VARIED_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,26 @@ class Simulator:
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("kwh", "trend", "peer_count")
         }
+        if self.has_shape:
+            arrays["kwh"] = self._varied(arrays["kwh"], self.steps[rows])
         return Panel(spans=self.spans, **arrays), rows
+
+    def _varied(self, kwh: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Homes that might have been: other hours, sizes and lodgers. Few homes are soon memorised."""
+        rng, series = self.rng, kwh.reshape(len(kwh), -1)
+        usual = np.fmax(mean(series), 1e-6)
+        varied = series.copy()
+        for row in np.flatnonzero(rng.random(len(kwh)) < VARIED_SHARE):
+            home = np.roll(series[row], round(rng.normal(0, kwh.shape[2] / 4))).clip(0) / usual[row]
+            if rng.random() < 0.3:
+                other = rng.integers(len(kwh))
+                lodger = np.fmax(series[other], 0) / usual[other]
+                home += lodger * rng.uniform(0.1, 0.7) * (home > 0)
+            if rng.random() < 0.3:
+                home *= np.exp(rng.uniform(0, 0.25) * rng.standard_normal(len(home), np.float32))
+            home = home ** rng.lognormal(0, 0.22) * usual[row] * rng.lognormal(0, 0.5)
+            varied[row] = np.rint(home / steps[row]) * steps[row]
+        return varied.reshape(kwh.shape)
 
     def _choose(self, shares: dict[str, float], count: int) -> np.ndarray:
         names = [name for name in shares if name not in self.left_out]

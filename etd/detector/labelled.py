@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from etd.detector.committee import FOLDS, Committee, Recipe, fit_logistic
-from etd.detector.simulated import SimulatedModel, joined
+from etd.detector.simulated import SimulatedModel
 from etd.features.attributes import AttributeCoder
 from etd.features.change import Change, latest_change, meter_features
 from etd.features.panel import cut, reading_ends, spans_of
 from etd.features.peers import Peers, blocks, totals_kwh
 from etd.features.series import series_features
-from etd.features.windows import Features, prefixed
+from etd.features.windows import Features, joined, prefixed
 from etd.meters import Meters
 
 MIN_EACH_CLASS = 10

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from etd.artifact import read_artifact, write_artifact
-from etd.detector import labelled, simulated
+from etd.detector import days, labelled, simulated
 from etd.detector.committee import sigmoid
+from etd.detector.days import PREVALENCE
 from etd.detector.episodes import Simulator
 from etd.detector.labelled import LabelModel
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
-from etd.detector.simulated import PREVALENCE, SimulatedModel
+from etd.detector.simulated import SimulatedModel
 from etd.errors import EtdError
 from etd.features.change import latest_change
 from etd.features.panel import Panel, reading_ends, spans_of
@@ -166,8 +167,7 @@ class Lookout:
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
         odds = [
-            self.simulated.day_log_odds(Panel.whole(*block))
-            for block in self._blocks(meters, peers)
+            self.simulated.days.score(Panel.whole(*block)) for block in self._blocks(meters, peers)
         ]
         with np.errstate(invalid="ignore"):
             return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
@@ -209,7 +209,8 @@ class Lookout:
             "seed": self.seed,
             "interval": str(self.interval),
             "prevalence": self.prevalence,
-            "day_trees": simulated.DAY_RECIPE._asdict(),
+            "day_trees": days.RECIPE._asdict(),
+            "meter_trees": simulated.METER_RECIPE._asdict(),
             "label_trees": labelled.RECIPE._asdict(),
         }
         manifest = {"model": NAME, "parameters": parameters, "data": self.data}

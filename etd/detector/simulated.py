@@ -6,44 +6,35 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import Committee, Recipe, logit
+from etd.detector.committee import Committee, Recipe
+from etd.detector.days import COARSE_RECIPE, PREVALENCE, REUSE, DayModel
 from etd.detector.episodes import Episodes, Simulator
 from etd.features.change import Change, likeliest_onset, meter_features
-from etd.features.days import HISTORY_SPANS, day_features
-from etd.features.panel import Panel
 from etd.features.peers import blocks
-from etd.features.windows import Features, mean, quantiles
+from etd.features.windows import Features, joined, mean, quantiles
 
-PREVALENCE = 0.05
 RANGE_QUANTILES = (0.05, 0.95)
-DAY_RECIPE = Recipe(trees=200, depth=6, learning_rate=0.1, min_leaf_weight=3)
 METER_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, min_leaf_weight=3)
-COARSE_RECIPE = Recipe(trees=40, depth=4, learning_rate=0.25, min_leaf_weight=3, column_share=0.5)
-MAX_DAYS, MAX_COARSE_DAYS = 120_000, 12_000
 MAX_EPISODES = 4000
-REUSE = 10
-"""How many times over small data is drawn, with fresh attacks each time."""
+AVERAGED = (
+    *("forecast_gain_if_reversed", "forecast_gain_if_random", "forecast_fit", "forecast_first_fit"),
+    *("midnight_gain_if_reversed", "step_skew", "rising", "smoothness", "zigzag", "range"),
+    *("peak_share", "zero_run", "zero_edges"),
+)
+"""Features of single days whose mean over the latest days describes the meter."""
 
 
-def joined(parts: list[Features]) -> Features:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _day_features(panel: Panel, last: int) -> Features:
-    panel = panel[:, -(last + HISTORY_SPANS * panel.spans.usual) :]
-    cells = last * panel.kwh.shape[2] * 4
-    return joined([day_features(panel[rows], last) for rows in blocks(len(panel.kwh), cells)])
-
-
-def _meter_features(change: Change, days: Committee, folds: np.ndarray | None = None) -> Features:
+def _meter_features(change: Change, days: DayModel, folds: np.ndarray | None = None) -> Features:
     """The lasting change, and for interval data the scores of the latest days."""
     panel, spans = change.panel, change.panel.spans
     features = meter_features(change)
     if not panel.has_shape:
         return features
-    last = min(spans.medium, panel.kwh.shape[1])
-    odds = days.log_odds(_day_features(panel, last), None if folds is None else folds.repeat(last))
-    odds = np.where(panel.is_seen[:, -last:], odds.reshape(-1, last), np.nan)
+    latest = days.features(panel, min(spans.medium, panel.kwh.shape[1]))
+    is_seen = panel.is_seen[:, -spans.medium :]
+    odds = np.where(is_seen, days.log_odds(latest, folds), np.nan)
+    for name in AVERAGED:
+        features[f"days_{name}"] = mean(np.where(is_seen, latest[name], np.nan))
     for length in (spans.short // 2, spans.short, spans.medium):
         features[f"days{length}_mean"] = mean(odds[:, -length:])
     names = ("days_low", "days_middle", "days_high", "days_highest")
@@ -61,28 +52,7 @@ def _shortfall_kwh(change: Change) -> np.ndarray:
     return change.expected_kwh - change.sum_since(change.panel.totals)
 
 
-def _fit_days(simulator: Simulator, seed: int, has_shape: bool) -> tuple[Committee, float]:
-    length = min(simulator.span, (HISTORY_SPANS + 1) * simulator.spans.usual)
-    wanted = min(REUSE * simulator.is_seen.sum(), MAX_DAYS if has_shape else MAX_COARSE_DAYS)
-    episodes = simulator.scattered(max(wanted // length, 30), length, lasting_share=0.25)
-    is_seen = episodes.panel.is_seen
-    features = _day_features(episodes.panel, length)
-    labels = episodes.is_theft[is_seen]
-    committee, _ = Committee.fit(
-        {name: values[is_seen] for name, values in features.items()},
-        labels,
-        episodes.folds[is_seen.nonzero()[0]],
-        DAY_RECIPE if has_shape else COARSE_RECIPE,
-        seed,
-    )
-    return committee, _shift_to_prevalence(labels)
-
-
-def _shift_to_prevalence(labels: np.ndarray) -> float:
-    return logit(PREVALENCE) - logit((labels.sum() + 1) / (len(labels) + 2))
-
-
-def _meter_examples(episodes: Episodes, days: Committee) -> tuple[Features, Features]:
+def _meter_examples(episodes: Episodes, days: DayModel) -> tuple[Features, Features]:
     """The features of each episode, and what is true of it."""
     panel = episodes.panel
     change = Change(panel, likeliest_onset(panel))
@@ -99,16 +69,13 @@ def _meter_examples(episodes: Episodes, days: Committee) -> tuple[Features, Feat
 class SimulatedModel:
     """Log odds at PREVALENCE, for days and for meters."""
 
-    days: Committee
+    days: DayModel
     meters: Committee
-    day_shift: float
-    meter_shift: float
     error_range: list[float]
 
     @classmethod
     def fit(cls, simulator: Simulator, seed: int) -> Self:
-        has_shape = simulator.has_shape
-        days, day_shift = _fit_days(simulator, seed, has_shape)
+        days = DayModel.fit(simulator, seed)
         spans = simulator.spans
         length = min(simulator.span, spans.horizon)
         count = int(np.clip(REUSE * simulator.is_seen.sum() // spans.medium, 200, MAX_EPISODES))
@@ -123,14 +90,10 @@ class SimulatedModel:
         errors = truth["error"][labels & (odds > 0) & np.isfinite(truth["error"])]
         low, high = np.quantile(errors, RANGE_QUANTILES) if len(errors) >= 20 else (-2, 2)
         error_range = [min(float(low), 0), max(float(high), 0)]
-        return cls(days, meters, day_shift, _shift_to_prevalence(labels), error_range)
-
-    def day_log_odds(self, panel: Panel) -> np.ndarray:
-        odds = self.days.log_odds(_day_features(panel, panel.kwh.shape[1])) + self.day_shift
-        return np.where(panel.is_seen, odds.reshape(panel.is_seen.shape), np.nan)
+        return cls(days, meters.at_prevalence(PREVALENCE, labels), error_range)
 
     def meter_log_odds(self, change: Change) -> np.ndarray:
-        return self.meters.log_odds(_meter_features(change, self.days)) + self.meter_shift
+        return self.meters.log_odds(_meter_features(change, self.days))
 
     def missing_kwh(self, change: Change) -> Features:
         """The energy not recorded since the onset, if the meter is tampered with, and its range."""
@@ -143,11 +106,10 @@ class SimulatedModel:
         }
 
     def to_members(self) -> dict[str, bytes]:
-        header = {name: getattr(self, name) for name in ("day_shift", "meter_shift", "error_range")}
-        members = self.days.to_members("days") | self.meters.to_members("meters")
-        return members | {"simulated.json": json.dumps(header).encode()}
+        members = self.days.to_members() | self.meters.to_members("meters")
+        return members | {"error_range.json": json.dumps(self.error_range).encode()}
 
     @classmethod
     def from_members(cls, members: dict[str, bytes]) -> Self:
-        days, meters = (Committee.from_members(members, name) for name in ("days", "meters"))
-        return cls(days, meters, **json.loads(members["simulated.json"]))
+        days, meters = DayModel.from_members(members), Committee.from_members(members, "meters")
+        return cls(days, meters, json.loads(members["error_range.json"]))

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from etd.features.likelihood import PARTS, fit_features, histograms
-from etd.features.panel import Panel, reading_ends, spans_of
+from etd.features.likelihood import fit_features, histograms
+from etd.features.panel import DAY_PARTS, Panel, reading_ends, spans_of
 from etd.features.peers import Peers, totals_kwh
-from etd.meters import Meters
 from etd.features.windows import (
     Features,
     RunningMeans,
@@ -20,6 +19,7 @@ from etd.features.windows import (
     ratio,
     spread,
 )
+from etd.meters import Meters
 
 NOISE_FLOOR = 0.04
 SCANNED = (
@@ -113,14 +113,25 @@ class Change:
         for name, texture in panel.textures.items():
             features[f"{name}_after"] = mean(self.after(texture))
             features[f"{name}_change"] = features[f"{name}_after"] - mean(self.before(texture))
-        return features | (self._shape_features() if panel.has_shape else {})
+        return features | (self.shape_features if panel.has_shape else {})
 
-    def _shape_features(self) -> Features:
+    @cached_property
+    def shape_features(self) -> Features:
         before, after = self.before(self.panel.log_kw), self.after(self.panel.log_kw)
-        parts = min(PARTS, before.shape[2])
         usual, now = mean(before, axis=1), mean(after, axis=1)
         likeness = correlation(now, usual)
-        return fit_features(histograms(after, parts), histograms(before, parts)) | {
+        steps = (histograms(side(self.panel.log_steps), 1) for side in (self.after, self.before))
+        shares = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
+        after_levels, before_levels = (
+            np.stack(quantiles(side.reshape(len(side), -1), *shares), axis=1)
+            for side in (after, before)
+        )
+        shifts = after_levels - before_levels
+        return fit_features(histograms(after, DAY_PARTS), histograms(before, DAY_PARTS)) | {
+            **prefixed("steps", fit_features(*steps)),
+            "least_shift": shifts.max(axis=1),
+            "mean_shift": shifts.mean(axis=1),
+            "shift_evenness": shifts.mean(axis=1) / (shifts.std(axis=1) + 0.05),
             "likeness": likeness,
             "likeness_if_reversed": correlation(now[:, ::-1], usual) - likeness,
             "step_likeness": correlation(np.diff(now), np.diff(usual)),
@@ -133,6 +144,9 @@ def meter_features(change: Change) -> Features:
     """The likeliest change, and the latest periods against all the earlier ones."""
     panel, spans = change.panel, change.panel.spans
     features = change.features | {"peer_count": panel.peer_count[:, -1]}
+    for length in (spans.short, spans.medium, spans.usual) if panel.has_shape else ():
+        onset = np.full_like(change.onset, panel.kwh.shape[1] - length)
+        features |= prefixed(f"last{length}", Change(panel, onset).shape_features)
     for name, level in panel.levels.items():
         features[f"{name}_under_past"] = (
             median(level[:, -spans.short :])

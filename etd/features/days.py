@@ -25,7 +25,6 @@ def day_features(panel: Panel, last: int) -> Features:
     """Features of the `last` periods, each rows by periods."""
     past_totals = earlier(panel.totals, panel.spans.usual, last)
     features = {
-        "level": panel.levels["total"][:, -last:],
         "history": np.isfinite(past_totals).sum(axis=2),
         "peer_count": panel.peer_count[:, -last:],
     }
@@ -35,13 +34,15 @@ def day_features(panel: Panel, last: int) -> Features:
         past = earlier(texture, panel.spans.usual, last)
         features[name] = texture[:, -last:]
         features[f"{name}_change"] = texture[:, -last:] - median(past)
-        features[f"{name}_lately"] = mean(past[..., -panel.spans.short :])
     if panel.has_shape:
         features |= _shape(panel, last) | _midnight(panel, last)
         features |= _against_profile(panel, last) | _against_similar_days(panel, last)
-        for half_life in (3, 20):
-            fits = daily_fit_features(panel.log_kw, half_life, last)
-            features |= prefixed(f"memory{half_life}", fits)
+        for name, values, parts, half_life in (
+            ("recent", panel.log_kw, DAY_PARTS, 2.5),
+            ("usual", panel.log_kw, DAY_PARTS, 15),
+            ("steps", panel.log_steps, 1, 7),
+        ):
+            features |= prefixed(name, daily_fit_features(values, parts, half_life, last))
     return features
 
 
@@ -58,7 +59,6 @@ def _against_past_levels(level: np.ndarray, panel: Panel, last: int) -> Features
         "since_usual": today - usual,
         "since_long_ago": today - median(past[..., : -spans.medium : 2]),
         "surprise": (today - recent) / (high - low + 0.05),
-        "spread": high - low,
     }
 
 
@@ -73,8 +73,6 @@ def _shape(panel: Panel, last: int) -> Features:
             f"{name}_share": levels[name] - log_mean
             for name in ("lowest", "base", "middle", "peak")
         },
-        **{f"part{part}": panel.day_parts[:, -last:, part] for part in range(DAY_PARTS)},
-        "lowest": levels["lowest"],
         "range": levels["peak"] - levels["lowest"],
         "smoothness": correlation(log_kw[..., 1:], log_kw[..., :-1]),
         "zigzag": correlation(steps[..., 1:], steps[..., :-1]),

@@ -6,14 +6,13 @@ levels; a scaled meter moves the levels themselves, which histograms of log powe
 
 import numpy as np
 
-from etd.features.windows import Features
+from etd.features.windows import Features, prefixed
 
 BIN_WIDTH = 0.08
 BINS = 128
 """Bins wrap around, so that one grid serves a meter of any size."""
 SHIFTS = np.array([-8, -4, 0, 2, 3, 4, 6, 8, 10, 13, 16, 20, 24, 28])
 UNSHIFTED = 2
-PARTS = 8
 
 
 def histograms(log_kw: np.ndarray, parts: int) -> np.ndarray:
@@ -55,24 +54,21 @@ def _shifted_fits(counts: np.ndarray, density: np.ndarray) -> Features:
 
 
 def fit_features(counts: np.ndarray, past: np.ndarray) -> Features:
-    """Compare two sets of `histograms`: over the whole day, and part by part."""
+    """Compare two sets of `histograms`: over the whole day, and part by part if they have parts."""
     shares = counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)
     whole_day = _log_density(past.sum(axis=1, keepdims=True), reach=1)
+    features = _shifted_fits(shares.sum(axis=1, keepdims=True), whole_day)
+    if counts.shape[1] == 1:
+        return features
     by_part = _log_density(past, reach=3)
-    any_hour = _shifted_fits(shares.sum(axis=1, keepdims=True), whole_day)
-    by_hour = _shifted_fits(shares, by_part)
+    features |= prefixed("hourly", _shifted_fits(shares, by_part))
     reversed_fit = np.einsum("mpb,mpb->m", shares[:, ::-1], by_part)
-    return {
-        **any_hour,
-        **{f"hourly_{name}": values for name, values in by_hour.items()},
-        "gain_if_reversed": reversed_fit - by_hour["fit"],
-    }
+    return features | {"gain_if_reversed": reversed_fit - features["hourly_fit"]}
 
 
-def daily_fit_features(log_kw: np.ndarray, half_life: float, last: int) -> Features:
+def daily_fit_features(log_kw: np.ndarray, parts: int, half_life: float, last: int) -> Features:
     """`fit_features` of each of the `last` days against a fading memory of the days before it."""
-    rows, days, slots = log_kw.shape
-    parts = min(PARTS, slots)
+    rows, days, _ = log_kw.shape
     past = np.zeros((rows, parts, BINS), dtype=np.float32)
     fits = []
     for day in range(days):

@@ -106,6 +106,11 @@ class Panel:
         return log_kw
 
     @cached_property
+    def log_steps(self) -> np.ndarray:
+        """The log size of each change in power: the appliances, without the always-on load."""
+        return np.log(np.abs(np.diff(np.exp(self.log_kw))) + 2 * FLOOR_KW)
+
+    @cached_property
     def day_parts(self) -> np.ndarray:
         """Mean log power in each sixth of the day, less the day's."""
         parts = np.array_split(self.log_kw, DAY_PARTS, axis=2)

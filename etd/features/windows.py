@@ -1,6 +1,6 @@
 """Statistics that skip gaps. Time is axis 1; other statistics run along the last axis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +11,10 @@ Features = dict[str, np.ndarray]
 def as_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
     """A column for each feature, and a row for each cell of their common shape."""
     return np.array([values.ravel() for values in features.values()], dtype=np.float32).T
+
+
+def joined(parts: Sequence[Features]) -> Features:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def prefixed(prefix: str, features: Mapping[str, np.ndarray]) -> Features:
