@@ -1,0 +1,72 @@
+"""The commands that read and fetch meter files."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from etd.cli.options import read_options
+
+if TYPE_CHECKING:
+    from etd.read.options import ReadOptions
+
+_paths = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+
+
+@click.command()
+@_paths
+@click.option("--json", "as_json", is_flag=True, help="Print the account as JSON.")
+@read_options
+def check(paths: tuple[Path, ...], as_json: bool, options: "ReadOptions") -> None:
+    """Show how files are understood, and what is odd in them.
+
+    \b
+    Example:
+      etd check exports/ --timezone Europe/London
+    """
+    from etd.read import load
+
+    quality = load.check(paths, options)
+    click.echo(json.dumps(quality.as_dict(), indent=2) if as_json else quality.report())
+
+
+@click.command()
+@_paths
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The parquet file to write.",
+)
+@read_options
+def ingest(paths: tuple[Path, ...], out: Path, options: "ReadOptions") -> None:
+    """Turn meter files into one parquet of meter_id, timestamp and kwh.
+
+    \b
+    Example:
+      etd ingest exports/ --interval 30min -o readings.parquet
+    """
+    from etd.read import load
+
+    click.echo(f"{load.ingest(paths, out, options).summary()}\nWrote {out}")
+
+
+@click.command()
+@click.argument("dataset", type=click.Choice(["sgcc", "precon"]))
+@click.option(
+    "--from", "origin", metavar="URL|FOLDER", help="A mirror, or a folder with the archive."
+)
+def download(dataset: str, origin: str | None) -> None:
+    """Fetch an official dataset into data/raw/.
+
+    \b
+    Example:
+      etd download sgcc
+    """
+    from etd.read.download import DATASETS, fetch
+
+    folder = Path("data", "raw", dataset)
+    files = fetch(DATASETS[dataset], folder, origin)
+    click.echo(f"{folder} holds {len(files)} file{'s' * (len(files) > 1)} of {dataset}.")

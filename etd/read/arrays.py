@@ -1,0 +1,68 @@
+"""Small array tools. The Arrow ones work on buffers, as Arrow's own converters import pandas."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def to_numpy(array: pa.Array, dtype: type, fill: float = 0) -> np.ndarray:
+    """A fixed-width array's values, whose type must be `dtype`, with `fill` for nulls."""
+    if array.null_count == len(array):
+        return np.full(len(array), fill, dtype)
+    validity, data = array.buffers()[:2]
+    end = array.offset + len(array)
+    values: np.ndarray = np.frombuffer(data, dtype, end)[array.offset :]
+    if not array.null_count:
+        return values
+    is_valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little")
+    return np.where(is_valid[array.offset :].view(bool), values, dtype(fill))
+
+
+def to_arrow(values: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(values).view(np.uint8))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def text_array(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def clean(text: str) -> str:
+    """A cell without padding, and with its accents in one form."""
+    text = text.strip().strip("\0\ufeff")
+    if len(text) > 1 and text[-1] == '"' and text.startswith(('"', '="')):
+        text = text[text.index('"') + 1 : -1].strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
+    """A column's values as clean text, and each row's position among them. Null is ''."""
+    if not pa.types.is_dictionary(column.type):
+        column = pc.dictionary_encode(column)
+    texts = [clean(text or "") for text in column.dictionary.cast(pa.string()).to_pylist()]
+    positions = to_numpy(column.indices.cast(pa.int32()), np.int32, len(texts))
+    return texts + [""] * bool(column.null_count), positions
+
+
+def cell_text(column: pa.Array, row: int) -> str:
+    """One cell, short and printable enough for a message."""
+    return repr(distinct(column.slice(row, 1).cast(pa.string()))[0][0][:40])
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal keys begins."""
+    is_start = np.zeros(len(keys[0]), bool)
+    is_start[:1] = True
+    for key in keys:
+        is_start[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(is_start)
+
+
+def run_lengths(starts: np.ndarray, total: int) -> np.ndarray:
+    return np.diff(starts, append=total)

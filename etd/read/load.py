@@ -1,0 +1,74 @@
+"""Reading meter files: into memory, as a stream of chunks, or into a parquet dataset."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from etd.errors import EtdError
+from etd.files import atomic_path
+from etd.read.collection import Collection
+from etd.read.dataset import DatasetWriter
+from etd.read.limits import MAX_CELLS_IN_MEMORY
+from etd.read.options import DEFAULTS, ReadOptions
+from etd.read.quality import Quality
+from etd.read.sources import find_sources
+from etd.read.spill import Shelf
+
+if TYPE_CHECKING:
+    from etd.meters import Meters
+    from etd.read.chunks import MeterSource
+
+
+@contextmanager
+def open_meters(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> Iterator["MeterSource"]:
+    """Files of any size, read once into temporary files and then served in chunks."""
+    # Imported here because it needs pandas, which would double the time of a short ingest.
+    from etd.read.chunks import MeterSource
+
+    with closing(Shelf()) as results:
+        with closing(Shelf()) as shelf:
+            source = MeterSource(Collection(paths, options, shelf), results)
+        yield source
+
+
+def read_meters(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> "Meters":
+    with open_meters(paths, options) as source:
+        if len(source) * source.columns > MAX_CELLS_IN_MEMORY:
+            raise EtdError(
+                f"{paths[0]}: {len(source):,} meters from {source.quality.first} to "
+                f"{source.quality.last} do not fit in memory. Use a longer --interval."
+            )
+        return next(source.chunks(MAX_CELLS_IN_MEMORY))
+
+
+def check(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> Quality:
+    """Read everything and keep only the account of it."""
+    with closing(Shelf()) as shelf:
+        collection = Collection(paths, options, shelf)
+        for _ in collection.groups():
+            pass
+        collection.require_readings()
+        return collection.quality()
+
+
+def ingest(
+    paths: Sequence[Path],
+    out: Path,
+    options: ReadOptions = DEFAULTS,
+    *,
+    allow_no_readings: bool = False,
+) -> Quality:
+    """Write the files as one parquet dataset, which reads back as they do."""
+    if any(source.path.resolve() == out.resolve() for source in find_sources(paths)):
+        raise EtdError(f"{out}: is also an input. Write the dataset somewhere else.")
+    with closing(Shelf()) as shelf:
+        collection = Collection(paths, options, shelf)
+        with atomic_path(out) as scratch:
+            writer = DatasetWriter(scratch, collection.census, collection.calendar)
+            with writer.file:
+                writer.write(collection.groups())
+                if not allow_no_readings:
+                    collection.require_readings()
+                writer.write_footer(collection.timezone, *collection.provenance())
+        return collection.quality()

@@ -1,0 +1,100 @@
+"""From the paths that a user gives to the files inside them, unpacked as they are read."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import pyarrow as pa
+
+from etd.errors import EtdError
+
+PARQUET_SUFFIXES = {".parquet", ".pq"}
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".nem12"}
+UNPACKERS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
+}
+_KNOWN_SUFFIXES = {".zip", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *TEXT_SUFFIXES, *UNPACKERS}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of a zip."""
+
+    path: Path
+    member: str = ""
+
+    def __str__(self) -> str:
+        return str(self.path / self.member.lstrip("/"))
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.member or self.path).name
+
+    @property
+    def unpacked_name(self) -> PurePath:
+        name = PurePath(self.name)
+        return PurePath(name.stem) if name.suffix.lower() in UNPACKERS else name
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.member) or self.unpacked_name.name != self.name
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes. Damage found while they are read is reported by name."""
+        with ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            try:
+                if self.member:
+                    stream = stack.enter_context(zipfile.ZipFile(stream)).open(self.member)
+                if unpack := UNPACKERS.get(PurePath(self.name).suffix.lower()):
+                    stream = stack.enter_context(unpack(stream))
+                yield stream
+            except (*_DAMAGE, RuntimeError) as error:
+                raise EtdError(f"{self}: truncated, damaged or locked ({error}).") from None
+
+
+def _is_data(relative: PurePath) -> bool:
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in relative.parts)
+    is_prose = relative.stem.lower() in ("readme", "license", "licence")
+    return relative.suffix.lower() in _KNOWN_SUFFIXES and not is_hidden and not is_prose
+
+
+def data_files(folder: Path) -> list[Path]:
+    """The files in a folder, at any depth, that etd reads."""
+    found = (path for path in folder.rglob("*") if _is_data(path.relative_to(folder)))
+    return sorted(path for path in found if not path.is_dir())
+
+
+def _members(path: Path) -> list[Source]:
+    if path.suffix.lower() != ".zip":
+        return [Source(path)]
+    with Source(path).open() as stream, zipfile.ZipFile(stream) as archive:
+        names = sorted(archive.namelist())
+    return [Source(path, name) for name in names if _is_data(PurePath(name))]
+
+
+def find_sources(paths: Sequence[Path]) -> list[Source]:
+    """Each file once, in an order that does not depend on the order given."""
+    found: dict[tuple[Path, str], Source] = {}
+    for path in map(Path, paths):
+        if not path.exists():
+            raise EtdError(f"{path}: no such file or folder.")
+        files = data_files(path) if path.is_dir() else [path]
+        sources = [source for file in files for source in _members(file)]
+        if not sources:
+            raise EtdError(f"{path}: holds no CSV, TSV, parquet or Excel file.")
+        found |= {(source.path.resolve(), source.member): source for source in sources}
+    return [found[key] for key in sorted(found)]

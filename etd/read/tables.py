@@ -1,0 +1,72 @@
+"""Small tables that users keep by hand: labels, outcomes, feeder maps."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from etd.errors import EtdError
+from etd.read import numbers, stamps
+from etd.read.arrays import distinct, text_array
+from etd.read.containers import open_tables
+from etd.read.dates import DateOrderError
+from etd.read.sources import find_sources
+from etd.read.table import Block, Table
+
+
+def _rows(table: Table, block: Block) -> pd.DataFrame:
+    width = len(table.names)
+    cells = {column: distinct(array) for column, array in block.columns.items()}
+    texts = {column: np.array(values, object)[at] for column, (values, at) in cells.items()}
+    for line, row in block.ragged:
+        if any(row[width:]):
+            raise table.error(f"has {len(row)} cells, but the header has {width}.", line)
+    short = {line: row + [""] * (width - len(row)) for line, row in block.ragged}
+    frames = [pd.DataFrame(texts, block.lines), pd.DataFrame.from_dict(short, orient="index")]
+    return pd.concat(frames).sort_index()
+
+
+def read_table(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
+    """Every cell as stripped text ('' if empty), without empty rows, indexed by line number.
+
+    Of a workbook's sheets, this reads the one with the most columns.
+    """
+    tables = open_tables(find_sources([path])[0], encoding)
+    table = max(tables, key=lambda table: len(table.names))
+    columns = range(len(table.names))
+    blocks = list(table.map_blocks(columns, lambda block: _rows(table, block)))
+    frame = (pd.concat(blocks) if blocks else pd.DataFrame(columns=columns)).astype(str)
+    is_filled = frame != ""
+    kept = [column for column in columns if table.names[column] or is_filled[column].any()]
+    names = [table.name(column) for column in kept]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise table.error(f"two columns are named '{twice[0]}'.")
+    return frame.loc[is_filled.any(axis=1), kept].set_axis(names, axis=1).rename_axis("line")
+
+
+def _refuse_first(is_bad: np.ndarray, column: pd.Series, path: Path, kind: str) -> None:
+    if is_bad.any():
+        line, text = next(iter(column[is_bad].items()))
+        raise EtdError(f"{path}, line {line}: '{text}' under '{column.name}' is not a {kind}.")
+
+
+def parse_dates(column: pd.Series, path: Path, date_order: str | None = None) -> np.ndarray:
+    """A column of `read_table` as datetime64[D], with NaT for empty cells."""
+    cells = text_array(column.tolist())
+    try:
+        seconds = stamps.parse_stamps(cells, date_order or stamps.settle_date_order([cells]))
+    except DateOrderError as error:
+        raise EtdError(f"{path}: {error} Dates written as 2024-01-31 need no option.") from None
+    is_filled = ~column.str.lower().isin(numbers.MISSING_WORDS).to_numpy()
+    _refuse_first((seconds == stamps.NO_TIME) & is_filled, column, path, "date")
+    return seconds.view("M8[s]").astype("M8[D]")
+
+
+def parse_numbers(column: pd.Series, path: Path, decimal: str | None = None) -> np.ndarray:
+    """A column of `read_table` as float64, with NaN for empty cells."""
+    try:
+        values = numbers.parse_numbers(text_array(column.tolist()), decimal)
+    except numbers.AmbiguousNumberError as error:
+        raise EtdError(f"{path}, under '{column.name}': {error}") from None
+    _refuse_first(values == numbers.GARBLED, column, path, "number")
+    return values
