@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import NonNegativeFloat, NonNegativeInt
 
 from etd.errors import EtdError
+from etd.field.spreadsheet import write_spreadsheet
 from etd.files import write_json
 from etd.meters import Meters
 from etd.settings import Frozen
@@ -34,7 +35,7 @@ class Visit(Frozen):
 
     meter_id: str
     date: datetime.date
-    outcome: Literal["theft", "fault", "clean", "no access", "not visited"]
+    outcome: Literal["theft", "fault", "clean", "no access"]
     recovered_kwh: NonNegativeFloat | None = None
     note: str = ""
     plan: str = ""
@@ -91,6 +92,11 @@ def read_outcomes(store: Path) -> pd.DataFrame:
     return table[table["is_current"]].sort_values("date", kind="stable")
 
 
+def write_history_table(store: Path, path: Path) -> None:
+    table = visit_table(read_history(store)).rename_axis("record").reset_index()
+    write_spreadsheet(table, path, "utf-8-sig")
+
+
 def _extend(history: list[Visit], visits: Iterable[Visit]) -> Counter[str]:
     counts = Counter({"new": 0, "corrected": 0, "unchanged": 0, "outdated": 0})
     positions = defaultdict(list)
@@ -145,9 +151,9 @@ def labelled_visits(outcomes: pd.DataFrame) -> pd.DataFrame:
     return labelled.drop_duplicates("meter_id", keep="last").set_index("meter_id").sort_index()
 
 
-def apply_outcomes(meters: Meters, outcomes_path: Path) -> Meters:
+def label_meters(meters: Meters, outcomes: pd.DataFrame) -> Meters:
     """Label the visited meters, and hide each one's readings from the day of its visit on."""
-    visits = labelled_visits(read_outcomes(outcomes_path)).reindex(meters.ids)
+    visits = labelled_visits(outcomes).reindex(meters.ids)
     is_visited = visits["label"].notna().to_numpy()
     if not is_visited.any():
         return meters
@@ -159,3 +165,8 @@ def apply_outcomes(meters: Meters, outcomes_path: Path) -> Meters:
         labels=np.where(is_visited, visits["label"], meters.labels).astype(np.float32),
         inspected_on=np.where(is_visited, dates, meters.inspected_on),
     )
+
+
+def apply_outcomes(meters: Meters, outcomes_path: Path) -> Meters:
+    """`label_meters` with the visits in a store."""
+    return label_meters(meters, read_outcomes(outcomes_path))

@@ -1,0 +1,138 @@
+"""From a model and readings to a week's visits."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from etd.detector.batch import Population, Source, score_chunks
+from etd.detector.lookout import Lookout
+from etd.errors import EtdError
+from etd.field.cases import Case, collect_cases
+from etd.field.choose import choose_visits, gain_by_visits, with_gain
+from etd.field.feeders import FeederReport, Network, feeder_report, raise_suspects
+from etd.field.settings import PlanSettings
+from etd.field.triage import CATEGORIES, set_apart
+
+RECENT = "inspected lately"
+APART_COLUMNS = ["category", "meter_id", "evidence", "probability", "missing_kwh", "start_date"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    visits: pd.DataFrame
+    attributes: pd.DataFrame
+    """A row for each visit, as are `cases`."""
+    cases: list[Case]
+    apart: pd.DataFrame
+    curve: pd.DataFrame
+    feeders: FeederReport | None
+    is_monthly: bool
+    summary: dict[str, Any]
+    """JSON-ready, and the same whenever the inputs are."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A row for every meter, without its readings."""
+
+    meters: pd.DataFrame
+    dates: np.ndarray
+    last_day: np.datetime64
+    is_monthly: bool
+    readings_sha256: str
+
+
+def survey(model: Lookout, source: Source, population: Population) -> Survey:
+    tables, id_hash, kwh_hash = [], hashlib.sha256(), hashlib.sha256()
+    for chunk, scores in score_chunks(model, source, population=population):
+        scores = scores.set_index("meter_id").loc[chunk.ids].rename_axis("meter_id").reset_index()
+        table = scores.join(set_apart(chunk, scores)).assign(inspected_on=chunk.inspected_on)
+        tables.append(table.drop(columns=["rank", "status"]))
+        id_hash.update("".join(f"{name}\n" for name in chunk.ids).encode())
+        kwh_hash.update(np.ascontiguousarray(chunk.kwh))
+    if not tables:
+        raise EtdError("There are no readings to plan from.")
+    kwh_hash.update(id_hash.digest() + str(chunk.start).encode())
+    meters = pd.concat(tables, ignore_index=True).rename(columns={"score": "probability"})
+    end = (chunk.start + chunk.kwh.shape[1] * chunk.interval).astype("M8[D]")
+    last_day = end - np.timedelta64(1, "D")
+    return Survey(meters, chunk.dates, last_day, chunk.is_monthly, kwh_hash.hexdigest())
+
+
+def _mark_inspected(
+    meters: pd.DataFrame, outcomes: pd.DataFrame | None, since: np.datetime64
+) -> pd.DataFrame:
+    """A crew that got no access inspected nothing, so that meter may be chosen again."""
+    is_recent = meters["inspected_on"] > since
+    if outcomes is not None:
+        seen = outcomes[(outcomes["outcome"] != "no access") & (outcomes["date"] > since)]
+        is_recent |= meters["meter_id"].isin(seen["meter_id"])
+    return meters.assign(category=meters["category"].mask(is_recent, RECENT))
+
+
+def _totals(visits: pd.DataFrame, settings: PlanSettings) -> dict[str, float]:
+    return {
+        "visits": len(visits),
+        "random_visits": int((visits["chosen_by"] == "random").sum()),
+        "expected_thefts": round(float(visits["probability"].sum()), 2),
+        "expected_kwh": round(float(visits["expected_kwh"].sum()), 1),
+        "cost": round(len(visits) * settings.visit_cost, 2),
+        "expected_gain": round(float(visits["expected_gain"].sum()), 2),
+    }
+
+
+def _name(found: Survey, visits: pd.DataFrame) -> str:
+    """The last day of readings, and a digest that differs for any other list."""
+    content = visits[["meter_id", "chosen_by", "probability"]].round(4).to_csv()
+    digest = hashlib.sha256((found.readings_sha256 + content).encode()).hexdigest()
+    return f"{found.last_day}-{digest[:6]}"
+
+
+def make_plan(
+    model: Lookout,
+    source: Source,
+    settings: PlanSettings,
+    outcomes: pd.DataFrame | None = None,
+    network: Network | None = None,
+) -> Plan:
+    """Memory holds a chunk of readings, a row for each meter, and the chosen meters' readings."""
+    feeders = network and feeder_report(source.chunks(), network, settings.technical_loss)
+    population = Population(source, model.convert)
+    found = survey(model, source, population)
+    meters = found.meters
+    if network and feeders:
+        # The transformers' own file may lie among the exports.
+        is_transformer = meters["meter_id"].isin(network.transformers.ids)
+        is_transformer &= ~meters["meter_id"].isin(network.transformer_of.index)
+        meters = raise_suspects(meters[~is_transformer], feeders.suspects)
+    since = found.last_day - np.timedelta64(settings.revisit_days, "D")
+    meters = with_gain(_mark_inspected(meters, outcomes, since), settings)
+    candidates, categories = meters[meters["category"] == ""], meters["category"].value_counts()
+    visits = choose_visits(candidates, settings, found.last_day)
+    cases, attributes = collect_cases(model, population, meters, visits, settings.seed)
+    if network:
+        attributes["transformer"] = network.transformer_of.reindex(visits["meter_id"]).to_numpy()
+    paying = candidates["expected_gain"][candidates["expected_gain"] > 0]
+    summary = {
+        "plan": _name(found, visits),
+        **_totals(visits, settings),
+        "paying_visits": len(paying),
+        "gain_of_paying_visits": round(float(paying.sum()), 2),
+        "meters": len(meters),
+        "inspected_lately": int(categories.get(RECENT, 0)),
+        "set_apart": {name: int(categories.get(name, 0)) for name in CATEGORIES},
+        "outcomes_of_unknown_meters": (
+            0 if outcomes is None else int((~outcomes["meter_id"].isin(meters["meter_id"])).sum())
+        ),
+        "first_reading": str(found.dates[0]),
+        "last_reading": str(found.last_day),
+        "assumed_prevalence": round(float(model.prevalence), 4),
+        "settings": settings.model_dump(),
+        "readings_sha256": found.readings_sha256,
+    }
+    apart = pd.concat([meters[meters["category"] == name] for name in CATEGORIES])[APART_COLUMNS]
+    curve = gain_by_visits(candidates, settings)
+    return Plan(visits, attributes, cases, apart, curve, feeders, found.is_monthly, summary)

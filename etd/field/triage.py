@@ -1,0 +1,78 @@
+"""Meters whose readings have a likelier cause than theft. They need a technician, or nobody."""
+
+import numpy as np
+import pandas as pd
+
+from etd.features.panel import DAY_PARTS, cut, reading_ends, spans_of
+from etd.features.peers import IDLE_KWH, blocks, totals_kwh
+from etd.features.windows import mean, median, quantiles
+from etd.meters import Meters
+
+DEAD, FAULT, EMPTY, UNJUDGED = "dead meter", "likely fault", "empty home", "too little data"
+CATEGORIES = (DEAD, FAULT, EMPTY, UNJUDGED)
+STANDBY_KWH_PER_DAY = 2.0
+SPIKE_FACTOR = 50
+Sign = tuple[str, str, np.ndarray]
+
+
+def _has_only_base_load(recent: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """Use fell to the always-on load and lost its peaks. A slowed meter keeps its peaks."""
+    is_at_ceiling = mean((recent == np.fmax.reduce(recent, axis=2)[..., None]).mean(axis=2)) > 0.2
+    recent, earlier = (kwh.reshape(len(kwh), -1) for kwh in (recent, earlier))
+    level, usual = mean(recent), mean(earlier)
+    (low, peak), (base, usual_peak) = quantiles(recent, 0.1, 0.98), quantiles(earlier, 0.25, 0.98)
+    is_calm = median(np.abs(np.diff(recent))) < 0.75 * median(np.abs(np.diff(earlier)))
+    has_lost_peaks = (peak - level) * usual < 0.5 * (usual_peak - usual) * level
+    is_low = (level < 0.7 * usual) & (level < 1.3 * base)
+    return is_low & has_lost_peaks & is_calm & (low > 0.3 * level) & ~is_at_ceiling
+
+
+def _signs(meters: Meters, score: np.ndarray, start_date: np.ndarray) -> list[Sign]:
+    """The first sign that a meter shows sets it apart."""
+    spans, rows = spans_of(meters), np.arange(len(meters))
+    days_each = 30 if meters.is_monthly else 1
+    totals = totals_kwh(meters.by_day)
+    ends = reading_ends(totals)
+    starts = np.minimum(np.searchsorted(meters.dates, start_date), ends)
+    length = max(spans.short, spans.least)
+    recent = cut(meters.by_day, rows, ends, length)
+    earlier = cut(meters.by_day, rows, starts, spans.usual)
+    flat = recent.reshape(len(meters), -1)
+    lowest, highest = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
+    is_constant = (lowest == highest) & (np.isfinite(flat).sum(axis=1) >= spans.least)
+    daily, usual = (totals_kwh(kwh) / days_each for kwh in (recent, earlier))
+    is_idle = quantiles(daily, 0.8)[0] < np.fmax(
+        IDLE_KWH, np.minimum(STANDBY_KWH_PER_DAY, 0.08 * median(usual))
+    )
+    is_counted = np.arange(totals.shape[1]) >= (starts - spans.usual)[:, None]
+    largest = np.fmax.reduce(np.where(is_counted, np.abs(totals), np.nan), axis=1)
+    plausible = SPIKE_FACTOR * np.fmax(quantiles(totals, 0.9)[0], 5 * days_each)
+    # A meter that was suspect when it fell silent is still a suspect.
+    is_silent = (ends <= totals.shape[1] - spans.medium) & (score < 0.5)
+    signs = [
+        (DEAD, "The latest readings are all zero.", is_constant & (highest == 0)),
+        (DEAD, "The meter has stopped sending readings.", is_silent),
+        (FAULT, "The meter repeats one value.", is_constant),
+        (FAULT, "A reading is far beyond what this meter can have used.", largest > plausible),
+        (EMPTY, "Almost nothing is being used.", is_idle & (lowest >= 0)),
+    ]
+    if meters.slots_per_day >= DAY_PARTS:
+        is_away = _has_only_base_load(recent, earlier)
+        signs.append((EMPTY, "Only the always-on load is left, with no daily peaks.", is_away))
+    return signs
+
+
+def set_apart(meters: Meters, scores: pd.DataFrame) -> pd.DataFrame:
+    """Each meter's `category` and `evidence`, both empty unless it is set apart.
+
+    `scores` has the meters' rows, in their order.
+    """
+    category, evidence = (np.full(len(meters), "", dtype=object) for _ in range(2))
+    is_unjudged = (scores["status"] == UNJUDGED).to_numpy()
+    category[is_unjudged], evidence[is_unjudged] = UNJUDGED, "Too few readings to judge."
+    score, start_date = scores["score"].to_numpy(), scores["start_date"].to_numpy("M8[D]")
+    for rows in blocks(len(meters), meters.kwh.shape[1]):
+        for name, sentence, is_shown in _signs(meters.take(rows), score[rows], start_date[rows]):
+            is_first = is_shown & (category[rows] == "")
+            category[rows][is_first], evidence[rows][is_first] = name, sentence
+    return pd.DataFrame({"category": category, "evidence": evidence}, scores.index, dtype="str")

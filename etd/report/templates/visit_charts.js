@@ -1,0 +1,122 @@
+const DAY_MS = 86400000;
+
+function shape(parent, name, attributes, text = "") {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  node.textContent = text;
+  return parent.appendChild(node);
+}
+
+/** Round numbers that span `low` to `high`, at least `least` apart. */
+function ticks(low, high, least = 0) {
+  const rough = Math.max((high - low) / 4, least) || 1;
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
+  const first = Math.floor(low / step);
+  const count = Math.max(Math.ceil(high / step) - first, 1) + 1;
+  return Array.from({ length: count }, (_, index) => (first + index) * step);
+}
+
+/** Each unbroken run of positions that have a value: a gap in the readings stays a gap. */
+function runs(values) {
+  const found = [];
+  values.forEach((value, index) => {
+    if (value === null) return;
+    if (index === 0 || values[index - 1] === null) found.push([]);
+    found.at(-1).push(index);
+  });
+  return found;
+}
+
+/** Axes for the series, which all stand at `xs`, with functions that draw on them. */
+function chart(parent, { width, height, title, xs, series, labels }) {
+  const svg = shape(parent, "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title });
+  const values = series.flat().filter((value) => value !== null);
+  const levels = ticks(Math.min(0, ...values), Math.max(0, ...values));
+  const box = { left: 44, right: width - 20, top: 20, bottom: height - 24 };
+  const x = (at) => box.left + ((at - xs[0]) / (xs.at(-1) - xs[0] || 1)) * (box.right - box.left);
+  const y = (at) => box.bottom - ((at - levels[0]) / (levels.at(-1) - levels[0])) * (box.bottom - box.top);
+  const behind = shape(svg, "g", {});
+  for (const level of levels) {
+    const text = level.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+    shape(svg, "path", { class: "grid", d: `M${box.left} ${y(level)}H${box.right}` });
+    shape(svg, "text", { x: box.left - 6, y: y(level) + 4, "text-anchor": "end" }, text);
+  }
+  for (const [at, text] of labels) {
+    shape(svg, "path", { class: "grid", d: `M${x(at)} ${box.bottom}v5` });
+    shape(svg, "text", { x: x(at), y: height - 6, "text-anchor": "middle" }, text);
+  }
+  const trace = (run, line) => run.map((at) => `${x(xs[at]).toFixed(1)} ${y(line[at]).toFixed(1)}`).join("L");
+  const draw = (style, parts) => shape(svg, "path", { class: style, d: parts.join("") });
+  return {
+    svg, behind, box, x, y,
+    line: (style, line) => line && draw(style, runs(line).map((run) => `M${trace(run, line)}h0`)),
+    band: (style, low, high) =>
+      low && draw(style, runs(low).map((run) => `M${trace(run, low)}L${trace([...run].reverse(), high)}Z`)),
+  };
+}
+
+/** About six dates between two times: months' first days, or days where the span is short. */
+function dateLabels(first, last) {
+  const days = (last - first) / DAY_MS;
+  const isShort = days < 75;
+  const style = { timeZone: "UTC", month: "short", [isShort ? "day" : "year"]: "numeric" };
+  const format = new Intl.DateTimeFormat("en-GB", style);
+  const times = Array.from({ length: days + 1 }, (_, day) => first + day * DAY_MS)
+    .filter((time) => isShort || new Date(time).getUTCDate() === 1);
+  return times.filter((_, index) => index % Math.ceil(times.length / 7) === 0)
+    .map((time) => [time, format.format(time)]);
+}
+
+function drawHistory(parent, readings, start) {
+  const xs = readings.recorded.map((_, index) => {
+    const date = new Date(readings.first);
+    const periods = index * readings.step;
+    return readings.is_monthly ? date.setUTCMonth(date.getUTCMonth() + periods) : +date + periods * DAY_MS;
+  });
+  const plot = chart(parent, {
+    width: 720, height: 290, xs,
+    title: "The meter's readings against its own past and similar meters",
+    series: [readings.recorded, readings.expected, readings.peer_high],
+    labels: dateLabels(xs[0], xs.at(-1)),
+  });
+  plot.band("peers", readings.peer_low, readings.peer_high);
+  if (start > xs[0]) {
+    const { top, bottom, right } = plot.box;
+    const left = plot.x(Math.min(start, xs.at(-1)));
+    shape(plot.behind, "rect", { class: "since", x: left, y: top, width: right - left, height: bottom - top });
+    shape(plot.svg, "path", { class: "onset", d: `M${left} ${top - 4}V${bottom}` });
+    shape(plot.svg, "text", { class: "note", x: Math.min(left, right - 24), y: top - 8, "text-anchor": "middle" }, "Likely start");
+  }
+  plot.line("expected", readings.expected);
+  plot.line("recorded", readings.recorded);
+}
+
+function drawDay(parent, { usual_day: usual, recent_day: recent }) {
+  const plot = chart(parent, {
+    width: 300, height: 150,
+    title: "Mean power through the day, lately and before",
+    xs: recent.map((_, slot) => (slot * 24) / recent.length),
+    series: [usual, recent],
+    labels: [0, 6, 12, 18].map((hour) => [hour, `${hour}:00`]),
+  });
+  plot.line("expected", usual);
+  plot.line("recorded", recent);
+}
+
+function drawCurve(parent, { curve, chosen, paying }) {
+  const { visits: xs, expected_gain: gains } = curve;
+  const plot = chart(parent, {
+    width: 460, height: 170, xs, series: [gains],
+    title: "Expected gain by number of visits",
+    labels: ticks(0, xs.at(-1), 1).filter((at) => at <= xs.at(-1)).map((at) => [at, at.toLocaleString("en")]),
+  });
+  plot.line("recorded", gains);
+  const mark = (visits, style, text, rise) => {
+    const [cx, cy] = [plot.x(visits), plot.y(gains[xs.findIndex((at) => at >= visits)])];
+    shape(plot.svg, "circle", { class: style, cx, cy, r: 4.5 });
+    shape(plot.svg, "text", { class: style, x: cx + 4, y: cy - rise }, text);
+  };
+  if (paying !== chosen) mark(paying, "best", `best: ${paying}`, 9);
+  mark(chosen, "note", `this plan: ${chosen}`, -18);
+}

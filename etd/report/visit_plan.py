@@ -1,0 +1,55 @@
+"""Make a plan and write its folder. The command and the pipeline both call this."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from etd.detector.lookout import Lookout
+from etd.errors import EtdError
+from etd.field.feeders import FEEDER_FILES, Network
+from etd.field.outcomes import read_outcomes
+from etd.field.plan import make_plan
+from etd.field.settings import PlanSettings
+from etd.field.spreadsheet import write_spreadsheet
+from etd.field.visit_list import FILE_NAME, refuse_to_overwrite_findings, write_visit_list
+from etd.files import write_json, write_text
+from etd.read.load import open_meters
+from etd.read.options import ReadOptions
+from etd.report.visit_page import render_page
+
+
+def write_plan(
+    model_path: Path,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    settings: PlanSettings,
+    out: Path,
+    *,
+    outcomes_path: Path | None = None,
+    feeder_map: Path | None = None,
+    transformer_paths: Sequence[Path] = (),
+) -> dict[str, Any]:
+    """Write the list, the page and the tables beside them. Returns what plan.json holds."""
+    if bool(feeder_map) != bool(transformer_paths):
+        raise EtdError("Feeder balance needs both a feeder map and the transformers' readings.")
+    refuse_to_overwrite_findings(out / FILE_NAME)
+    model = Lookout.load(model_path)
+    outcomes = read_outcomes(outcomes_path) if outcomes_path else None
+    network = Network.read(feeder_map, transformer_paths, options) if feeder_map else None
+    with open_meters(paths, options) as source:
+        plan = make_plan(model, source, settings, outcomes, network)
+    plan.summary["model_sha256"] = hashlib.sha256(model_path.read_bytes()).hexdigest()
+    page = render_page(plan)
+
+    # The list goes first and comes back last, so it never lies beside another plan's page.
+    for name in (FILE_NAME, *FEEDER_FILES):
+        (out / name).unlink(missing_ok=True)
+    write_text(out / "index.html", page)
+    write_spreadsheet(plan.apart.round({"probability": 4}), out / "set_apart.csv", "utf-8-sig")
+    write_spreadsheet(plan.curve, out / "gain_by_visits.csv")
+    if plan.feeders:
+        plan.feeders.write(out)
+    write_json(out / "plan.json", plan.summary)
+    write_visit_list(plan.visits, plan.attributes, plan.summary["plan"], out / FILE_NAME)
+    return plan.summary
