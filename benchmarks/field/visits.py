@@ -13,7 +13,12 @@ from etd.features.windows import mean, ratio
 from etd.meters import Meters
 from etd.prepare.attacks import SIX_ATTACKS
 
-WINDOW_DAYS = {"a year": 336, "16 weeks": 112}
+TRIALS = {
+    "48 weeks, six attacks": (336, SIX_ATTACKS),
+    "16 weeks, six attacks": (112, SIX_ATTACKS),
+    "7 weeks, six attacks": (49, SIX_ATTACKS),
+    "16 weeks, slowed by a fixed factor": (112, (towns.STEADY,)),
+}
 
 
 def _drops(meters: Meters) -> dict[str, np.ndarray]:
@@ -23,12 +28,14 @@ def _drops(meters: Meters) -> dict[str, np.ndarray]:
     return {"drop_share": 1 - ratio(lately, before), "drop_kwh": before - lately}
 
 
-def draw_town(regions: list[Region], days: int, seed: int) -> pd.DataFrame:
+def draw_town(
+    regions: list[Region], days: int, attacks: tuple[str, ...], seed: int
+) -> pd.DataFrame:
     """Every stretch of every home, each scored beside the homes of its own source and dates."""
     rng, parts = np.random.default_rng([seed, days]), []
     for region in regions:
         for homes in towns.windows(region.homes, days):
-            meters, truth = towns.attacked(homes, (*SIX_ATTACKS, towns.STEADY), 0, rng)
+            meters, truth = towns.attacked(homes, attacks, 0, rng)
             scores = towns.surveyed(region.model, meters).assign(**_drops(meters))
             parts.append(scores.merge(truth, on="meter_id"))
     # Shuffled, so that no tie is broken by source or id.
@@ -64,8 +71,8 @@ def figures(town: pd.DataFrame, seed: int) -> dict[str, float]:
 def main() -> None:
     given = towns.arguments(__doc__)
     regions = towns.regions(given)
-    for name, days in WINDOW_DAYS.items():
-        drawn = [draw_town(regions, days, seed) for seed in range(given.draws)]
+    for name, (days, attacks) in TRIALS.items():
+        drawn = [draw_town(regions, days, attacks, seed) for seed in range(given.draws)]
         attacked = (drawn[0]["attack"] != "").sum()
         title = f"{len(drawn[0])} stretches of {name}, {attacked} attacked, {given.draws} draws"
         towns.print_draws(title, [figures(town, seed) for seed, town in enumerate(drawn)])

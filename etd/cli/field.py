@@ -181,14 +181,17 @@ def feeders(
     Example:
       etd feeders exports/ --feeder-map map.csv --transformers transformers/ -o losses
     """
-    from etd.field.feeders import FEEDER_FILES, Network, feeder_report
+    from etd.field.feeders import Network, feeder_report
+    from etd.field.spreadsheet import write_spreadsheet
     from etd.read.load import open_meters
 
     network = Network.read(feeder_map, transformers, options)
     with open_meters(paths, options) as source:
         report = feeder_report(source.chunks(), network, technical_loss)
-    report.write(out)
-    click.echo(f"{report.text()}\nWrote {' and '.join(str(out / name) for name in FEEDER_FILES)}")
+    click.echo(report.text())
+    for name, table in report.tables().items():
+        write_spreadsheet(table, out / name)
+        click.echo(f"Wrote {out / name}")
 
 
 @click.command()

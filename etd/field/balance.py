@@ -50,7 +50,7 @@ class Balance:
     culprits: list[Culprit] = field(default_factory=list)
 
     def estimates_kwh(self, culprit: Culprit) -> np.ndarray:
-        """Hidden energy and its range. Uneven theft is fitted low, and may own the loss left over."""
+        """Hidden energy and its range. Uneven theft is fitted low, so any loss left may be its."""
         left_over = self.unexplained_kwh / self.coverage - _explained_kwh(self.culprits)
         offsets = np.array([0, -culprit.error_kwh, culprit.error_kwh + max(left_over, 0)])
         return (culprit.hidden_kwh + offsets).clip(0)

@@ -109,15 +109,15 @@ def collect_cases(
     for chunk in population.chunks():
         peers = chunk.take(peer_ids.get_indexer(chunk.ids) >= 0)
         totals.append(totals_kwh(peers.by_day))
-        pool_ids.extend(peers.ids)
+        pool_ids.append(peers.ids)
         if len(chosen := chunk.take(wanted.get_indexer(chunk.ids) >= 0)):
             kept.append(chosen)
-            expected.extend(model.expected_kwh(chosen, population.peers))
-    pool, others = np.concatenate(totals), np.array(pool_ids, dtype=object)
+            expected.append(model.expected_kwh(chosen, population.peers))
+    pool, others = np.concatenate(totals), np.concatenate(pool_ids)
     is_active = mean(pool) > IDLE_KWH
     starts = dict(zip(wanted, visits["start_date"].to_numpy("M8[D]"), strict=True))
     cases = {}
-    for meter, usual in zip(_each_meter(kept), expected, strict=True):
+    for meter, usual in zip(_each_meter(kept), np.concatenate(expected), strict=True):
         (name,) = meter.ids
         cases[name] = _case(meter, usual, starts[name], pool[is_active & (others != name)])
     attributes = pd.concat([chunk.attributes.set_axis(chunk.ids) for chunk in kept])

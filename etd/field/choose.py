@@ -39,7 +39,7 @@ def choose_visits(
     """
     is_paying = (candidates["expected_gain"] > 0).to_numpy()
     count = min(_random_count(int(is_paying.sum()), settings), len(candidates))
-    rng = np.random.default_rng([settings.seed, last_date.item().toordinal()])
+    rng = np.random.default_rng([settings.seed, pd.Timestamp(last_date).toordinal()])
     by_id = candidates["meter_id"].argsort().to_numpy()
     drawn = by_id[rng.permutation(len(candidates))[:count]]
     best = np.setdiff1d(np.flatnonzero(is_paying), drawn)[: settings.visits - count]

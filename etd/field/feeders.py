@@ -11,7 +11,7 @@ import pandas as pd
 
 from etd.errors import EtdError
 from etd.field.balance import Balance, balance
-from etd.field.spreadsheet import TRANSFORMER_COLUMN, meter_column, unescape, write_spreadsheet
+from etd.field.spreadsheet import TRANSFORMER_COLUMN, meter_column, unescape
 from etd.meters import DAY, MONTH, Meters
 from etd.read import names
 from etd.read.intervals import to_interval
@@ -19,7 +19,6 @@ from etd.read.load import read_meters
 from etd.read.options import ReadOptions
 from etd.read.tables import read_table
 
-FEEDER_FILES = ("transformer_losses.csv", "feeder_suspects.csv")
 MAX_PERIODS = 2400
 WORKING_HOURS = (1, 2, 3, 4, 6, 8, 12)
 NEGATIVE_TOLERANCE = 0.02
@@ -85,9 +84,9 @@ class FeederReport:
         )
         return "\n".join([head, *lines])
 
-    def write(self, out: Path) -> None:
-        for table, name in zip((self.transformers, self.suspects), FEEDER_FILES, strict=True):
-            write_spreadsheet(table, out / name)
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By file name."""
+        return {"transformer_losses.csv": self.transformers, "feeder_suspects.csv": self.suspects}
 
 
 def _working_interval(*both: Meters) -> np.timedelta64:
@@ -163,7 +162,11 @@ def _suspect_rows(name: str, ids: pd.Index, result: Balance, calendar: Meters) -
             *result.estimates_kwh(culprit).round(1),
             f"The loss on transformer {name} rises and falls with this meter's readings "
             f"(correlation {culprit.correlation:.2f})."
-            + ("" if culprit.first_period else " It may be older than the readings."),
+            + (
+                ""
+                if culprit.first_period
+                else " It may be older than the readings: expect no drop."
+            ),
         )
         for culprit in result.culprits
     ]
@@ -204,9 +207,10 @@ def raise_suspects(meters: pd.DataFrame, suspects: pd.DataFrame) -> pd.DataFrame
     own = meters.loc[found.index]
     both = own.assign(probability=1 - (1 - own["probability"]) * (1 - found["probability"]))
     is_doubted = own["probability"] < 0.5
-    # Where the detector saw a clear drop, its date and energy are the better ones.
+    # Where the detector saw a clear drop, or the same drop, it has the better date and energy.
+    is_same_drop = (found["start_date"] - own["start_date"]).abs() <= pd.Timedelta(days=28)
     is_replaced = found["probability"] > own["probability"].clip(upper=0.5)
-    is_replaced &= is_doubted | (own["missing_kwh_low"] == 0)
+    is_replaced &= (is_doubted & ~is_same_drop) | (own["missing_kwh_low"] == 0)
     dated = ["start_date", *ESTIMATES]
     both.loc[is_replaced, dated] = found.loc[is_replaced, dated]
     both.loc[is_replaced & is_doubted, ["kind", "reasons"]] = ["under-recording", ""]

@@ -12,7 +12,7 @@ from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.field.cases import Case, collect_cases
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
-from etd.field.feeders import FeederReport, Network, feeder_report, raise_suspects
+from etd.field.feeders import ESTIMATES, FeederReport, Network, feeder_report, raise_suspects
 from etd.field.settings import PlanSettings
 from etd.field.triage import CATEGORIES, set_apart
 
@@ -52,7 +52,7 @@ def survey(model: Lookout, source: Source, population: Population) -> Survey:
         table = scores.join(set_apart(chunk, scores)).assign(inspected_on=chunk.inspected_on)
         tables.append(table.drop(columns=["rank", "status"]))
         id_hash.update("".join(f"{name}\n" for name in chunk.ids).encode())
-        kwh_hash.update(np.ascontiguousarray(chunk.kwh))
+        kwh_hash.update(np.ascontiguousarray(chunk.kwh).data)
     if not tables:
         raise EtdError("There are no readings to plan from.")
     kwh_hash.update(id_hash.digest() + str(chunk.start).encode())
@@ -62,15 +62,24 @@ def survey(model: Lookout, source: Source, population: Population) -> Survey:
     return Survey(meters, chunk.dates, last_day, chunk.is_monthly, kwh_hash.hexdigest())
 
 
-def _mark_inspected(
-    meters: pd.DataFrame, outcomes: pd.DataFrame | None, since: np.datetime64
+def after_inspections(
+    meters: pd.DataFrame, outcomes: pd.DataFrame | None, last_day: np.datetime64, rest_days: int
 ) -> pd.DataFrame:
-    """A crew that got no access inspected nothing, so that meter may be chosen again."""
-    is_recent = meters["inspected_on"] > since
+    """Leave out meters inspected lately, or found clean since their readings changed.
+
+    Energy from before a meter's last inspection was settled then, so it is no longer a gain.
+    A crew that got no access inspected nothing.
+    """
+    inspected, is_cleared = meters["inspected_on"], False
     if outcomes is not None:
-        seen = outcomes[(outcomes["outcome"] != "no access") & (outcomes["date"] > since)]
-        is_recent |= meters["meter_id"].isin(seen["meter_id"])
-    return meters.assign(category=meters["category"].mask(is_recent, RECENT))
+        seen = outcomes[outcomes["outcome"] != "no access"].drop_duplicates("meter_id", keep="last")
+        seen = seen.set_index("meter_id").reindex(meters["meter_id"]).set_axis(meters.index)
+        inspected = pd.concat([inspected, seen["date"]], axis=1).max(axis=1)
+        is_cleared = (seen["outcome"] == "clean") & (seen["date"] >= meters["start_date"])
+    is_left_out = (inspected > last_day - np.timedelta64(rest_days, "D")) | is_cleared
+    unsettled = (last_day - inspected) / (last_day - meters["start_date"])
+    estimates = meters[ESTIMATES].mul(unsettled.clip(0, 1).fillna(1), axis=0).round(1)
+    return meters.assign(category=meters["category"].mask(is_left_out, RECENT), **estimates)
 
 
 def _totals(visits: pd.DataFrame, settings: PlanSettings) -> dict[str, float]:
@@ -99,7 +108,7 @@ def make_plan(
     network: Network | None = None,
 ) -> Plan:
     """Memory holds a chunk of readings, a row for each meter, and the chosen meters' readings."""
-    feeders = network and feeder_report(source.chunks(), network, settings.technical_loss)
+    feeders = feeder_report(source.chunks(), network, settings.technical_loss) if network else None
     population = Population(source, model.convert)
     found = survey(model, source, population)
     meters = found.meters
@@ -108,8 +117,8 @@ def make_plan(
         is_transformer = meters["meter_id"].isin(network.transformers.ids)
         is_transformer &= ~meters["meter_id"].isin(network.transformer_of.index)
         meters = raise_suspects(meters[~is_transformer], feeders.suspects)
-    since = found.last_day - np.timedelta64(settings.revisit_days, "D")
-    meters = with_gain(_mark_inspected(meters, outcomes, since), settings)
+    meters = after_inspections(meters, outcomes, found.last_day, settings.revisit_days)
+    meters = with_gain(meters, settings)
     candidates, categories = meters[meters["category"] == ""], meters["category"].value_counts()
     visits = choose_visits(candidates, settings, found.last_day)
     cases, attributes = collect_cases(model, population, meters, visits, settings.seed)

@@ -16,7 +16,7 @@ def _figures(visits: pd.DataFrame) -> dict[str, Any]:
     """Rates are over the meters that a crew saw: a closed door is neither a hit nor a miss."""
     seen = visits[visits["outcome"] != "no access"]
     is_theft = seen["outcome"] == "theft"
-    interval = (None, None)
+    interval: tuple[float | None, float | None] = (None, None)
     if len(seen):
         wilson = binomtest(int(is_theft.sum()), len(seen)).proportion_ci(method="wilson")
         interval = (_rounded(wilson.low), _rounded(wilson.high))

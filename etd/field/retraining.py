@@ -69,7 +69,8 @@ def outcome_metrics(
     outcomes = outcomes[outcomes["outcome"].isin(list(LABEL_OF_OUTCOME))]
     learnt = outcomes[outcomes["date"] <= np.datetime64(model.last_inspection or "NaT", "D")]
     fold_of = learnt["meter_id"].map(lambda name: zlib.crc32(name.encode()) % FOLDS)
-    models, model_of = [model], {}
+    models = [model]
+    model_of: dict[str, int] = {}
     for fold in sorted(set(fold_of)):
         relabel = partial(label_meters, outcomes=learnt[fold_of != fold])
         model_of |= dict.fromkeys(learnt["meter_id"][fold_of == fold], len(models))
@@ -79,7 +80,7 @@ def outcome_metrics(
     with open_meters(paths, options) as source:
         table = _scores_before_visits(models, source, outcomes)
     labels = labelled_visits(outcomes)["label"].reindex(table.index).to_numpy()
-    columns = np.array([model_of.get(name, 0) for name in table.index], dtype=int)
+    columns = np.array([model_of.get(name, 0) for name in table.index], dtype=np.intp)
     every_score = table.to_numpy(float)
     scores, base = every_score[np.arange(len(table)), columns], every_score[:, -1]
     return {

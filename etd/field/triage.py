@@ -5,7 +5,7 @@ import pandas as pd
 
 from etd.features.panel import DAY_PARTS, cut, reading_ends, spans_of
 from etd.features.peers import IDLE_KWH, blocks, totals_kwh
-from etd.features.windows import mean, median, quantiles
+from etd.features.windows import mean, median, quantiles, spread
 from etd.meters import Meters
 
 DEAD, FAULT, EMPTY, UNJUDGED = "dead meter", "likely fault", "empty home", "too little data"
@@ -16,15 +16,18 @@ Sign = tuple[str, str, np.ndarray]
 
 
 def _has_only_base_load(recent: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """Use fell to the always-on load and lost its peaks. A slowed meter keeps its peaks."""
-    is_at_ceiling = mean((recent == np.fmax.reduce(recent, axis=2)[..., None]).mean(axis=2)) > 0.2
+    """Use fell to the always-on load and lost its daily rhythm.
+
+    A slowed meter keeps its rhythm, made-up readings jump about, and capped ones repeat.
+    """
+    is_capped = mean((recent == np.fmax.reduce(recent, axis=2)[..., None]).mean(axis=2)) > 0.2
+    rhythm, usual_rhythm = (spread(mean(kwh, axis=1)) for kwh in (recent, earlier))
     recent, earlier = (kwh.reshape(len(kwh), -1) for kwh in (recent, earlier))
     level, usual = mean(recent), mean(earlier)
-    (low, peak), (base, usual_peak) = quantiles(recent, 0.1, 0.98), quantiles(earlier, 0.25, 0.98)
-    is_calm = median(np.abs(np.diff(recent))) < 0.75 * median(np.abs(np.diff(earlier)))
-    has_lost_peaks = (peak - level) * usual < 0.5 * (usual_peak - usual) * level
-    is_low = (level < 0.7 * usual) & (level < 1.3 * base)
-    return is_low & has_lost_peaks & is_calm & (low > 0.3 * level) & ~is_at_ceiling
+    is_low = (level < 0.7 * usual) & (level < 1.3 * quantiles(earlier, 0.25)[0])
+    has_lost_rhythm = (rhythm < 0.15 * level) & (rhythm * usual < 0.5 * usual_rhythm * level)
+    is_calm = mean(np.abs(np.diff(recent))) < 0.4 * level
+    return is_low & has_lost_rhythm & is_calm & ~is_capped
 
 
 def _signs(meters: Meters, score: np.ndarray, start_date: np.ndarray) -> list[Sign]:

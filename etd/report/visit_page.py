@@ -53,11 +53,11 @@ def _chart(case: Case, is_monthly: bool) -> dict[str, Any]:
     }
 
 
-def _sheet(visit: Mapping[Any, Any], attributes: Mapping[Any, Any]) -> dict[str, Any]:
+def _sheet(visit: Mapping[Any, Any], attributes: Mapping[Any, Any], first: str) -> dict[str, Any]:
     """A household drawn by lot is not shown as suspected on the strength of a low score."""
     is_suspected = visit["chosen_by"] == "gain" or visit["probability"] >= 0.5
     suspicion = {
-        "start": _date(visit["start_date"]),
+        "start": _date(visit["start_date"]).replace(first, "before the data"),
         "missing": _number(visit["missing_kwh"]),
         "range": f"{_number(visit['missing_kwh_low'])} to {_number(visit['missing_kwh_high'])}",
         "kind": visit["kind"],
@@ -89,7 +89,8 @@ def render_page(plan: Plan) -> str:
     visits = plan.visits.to_dict("records")
     attributes = plan.attributes.iloc[:, :SHEET_ATTRIBUTES].to_dict("index")
     sheets = [
-        _sheet(visit, attributes[row]) | {"chart": _chart(case, plan.is_monthly)}
+        _sheet(visit, attributes[row], plan.summary["first_reading"])
+        | {"chart": _chart(case, plan.is_monthly)}
         for row, (visit, case) in enumerate(zip(visits, plan.cases, strict=True))
     ]
     transformers = plan.feeders.transformers if plan.feeders else pd.DataFrame()

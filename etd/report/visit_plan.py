@@ -7,7 +7,7 @@ from typing import Any
 
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.field.feeders import FEEDER_FILES, Network
+from etd.field.feeders import Network
 from etd.field.outcomes import read_outcomes
 from etd.field.plan import make_plan
 from etd.field.settings import PlanSettings
@@ -29,6 +29,7 @@ def write_plan(
     outcomes_path: Path | None = None,
     feeder_map: Path | None = None,
     transformer_paths: Sequence[Path] = (),
+    is_synthetic: bool = False,
 ) -> dict[str, Any]:
     """Write the list, the page and the tables beside them. Returns what plan.json holds."""
     if bool(feeder_map) != bool(transformer_paths):
@@ -40,16 +41,20 @@ def write_plan(
     with open_meters(paths, options) as source:
         plan = make_plan(model, source, settings, outcomes, network)
     plan.summary["model_sha256"] = hashlib.sha256(model_path.read_bytes()).hexdigest()
+    mark = {"data": "synthetic"} if is_synthetic else {}
+    plan.summary.update(mark)
     page = render_page(plan)
 
     # The list goes first and comes back last, so it never lies beside another plan's page.
-    for name in (FILE_NAME, *FEEDER_FILES):
-        (out / name).unlink(missing_ok=True)
+    (out / FILE_NAME).unlink(missing_ok=True)
     write_text(out / "index.html", page)
-    write_spreadsheet(plan.apart.round({"probability": 4}), out / "set_apart.csv", "utf-8-sig")
-    write_spreadsheet(plan.curve, out / "gain_by_visits.csv")
-    if plan.feeders:
-        plan.feeders.write(out)
+    tables = {
+        "set_apart.csv": plan.apart.round({"probability": 4}),
+        "gain_by_visits.csv": plan.curve,
+    }
+    for name, table in (tables | (plan.feeders.tables() if plan.feeders else {})).items():
+        write_spreadsheet(table.assign(**mark), out / name)
     write_json(out / "plan.json", plan.summary)
-    write_visit_list(plan.visits, plan.attributes, plan.summary["plan"], out / FILE_NAME)
+    attributes = plan.attributes.assign(**mark)
+    write_visit_list(plan.visits, attributes, plan.summary["plan"], out / FILE_NAME)
     return plan.summary

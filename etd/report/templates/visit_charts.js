@@ -9,7 +9,7 @@ function shape(parent, name, attributes, text = "") {
 
 /** Round numbers that span `low` to `high`, at least `least` apart. */
 function ticks(low, high, least = 0) {
-  const rough = Math.max((high - low) / 4, least) || 1;
+  const rough = Math.max((high - low) / 5, least) || 1;
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const first = Math.floor(low / step);

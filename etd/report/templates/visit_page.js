@@ -31,7 +31,8 @@ function buildSheet(sheet) {
     append(pair, "dd", text);
   }
   for (const reason of sheet.reasons.split(/(?<=\.) (?=[A-Z0-9])/)) append(page.querySelector("ul"), "li", reason);
-  if (readings.recorded) drawHistory(page.querySelector(".history"), readings, Date.parse(sheet.start));
+  const start = /^\d/.test(sheet.start) ? Date.parse(sheet.start) : NaN;
+  if (readings.recorded) drawHistory(page.querySelector(".history"), readings, start);
   if (readings.recent_day) drawDay(page.querySelector(".day"), readings);
   return page;
 }

@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
+from etd.field.feeders import ESTIMATES
+from etd.field.outcomes import Visit, visit_table
+from etd.field.plan import after_inspections
 from etd.field.settings import PlanSettings
 
 DATE = np.datetime64("2020-03-01")
@@ -68,3 +71,25 @@ def test_the_draw_is_seeded_new_each_week_and_blind_to_scores():
     assert drawn(chances) != drawn(chances, DATE + 7)
     best = {f"m{number}" for number in range(45, 50)}
     assert 30 < sum(len(drawn(chances, seed=seed) & best) for seed in range(100)) < 70
+
+
+@pytest.mark.parametrize(
+    ("outcome", "days_ago", "is_left_out", "missing_kwh"),
+    [
+        ("theft", 89, True, 445),
+        ("theft", 100, False, 500),
+        ("fault", -3, True, 0),
+        ("no access", 1, False, 1000),
+        ("clean", 100, True, 500),
+        ("clean", 201, False, 1000),
+    ],
+)
+def test_earlier_visits_count(outcome, days_ago, is_left_out, missing_kwh):
+    """Both meters' readings changed 200 days ago, and only `a` has been visited."""
+    meters = pd.DataFrame(
+        {"meter_id": ["a", "b"], "start_date": DATE - 200, "inspected_on": pd.NaT, "category": ""}
+    ).assign(**dict.fromkeys(ESTIMATES, 1000.0))
+    outcomes = visit_table([Visit(meter_id="a", date=(DATE - days_ago).item(), outcome=outcome)])
+    after = after_inspections(meters, outcomes, DATE, rest_days=90)
+    assert (after["category"] != "").tolist() == [is_left_out, False]
+    assert after["missing_kwh"].tolist() == [missing_kwh, 1000]
