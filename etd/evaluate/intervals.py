@@ -1,0 +1,70 @@
+"""Uncertainty from a bootstrap over meters, and paired comparisons of models."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from etd.evaluate.metrics import Fold
+
+CONFIDENCE = 0.95
+
+
+def mean_over_folds(folds: list[Fold], unit_weights: np.ndarray) -> dict[str, float]:
+    """Scores of different fits share no scale, so folds are measured apart and then averaged."""
+    measured = [rates for fold in folds if (rates := fold.measure(unit_weights))]
+    names = measured[0] if measured else ()
+    return {name: sum(rates[name] for rates in measured) / len(measured) for name in names}
+
+
+def bootstrap(folds: list[Fold], unit_count: int, resamples: int, seed: int) -> pd.DataFrame:
+    """A row of metrics for each draw. One seed draws the same meters for every model."""
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(unit_count, size=unit_count) for _ in range(resamples))
+    return pd.DataFrame(
+        [mean_over_folds(folds, np.bincount(draw, minlength=unit_count)) for draw in draws]
+    ).dropna()
+
+
+def _standard_error(draws: np.ndarray, unit_count: int) -> float:
+    return float(np.std(draws, ddof=1) * np.sqrt(unit_count / (unit_count - 1)))
+
+
+def margin(draws: np.ndarray, unit_count: int) -> float:
+    """Half the interval. Student's t, because percentiles are too narrow for a few houses."""
+    if unit_count < 2:
+        return 1.0
+    return float(stdtrit(unit_count - 1, (1 + CONFIDENCE) / 2)) * _standard_error(draws, unit_count)
+
+
+def compare_pairs(
+    estimates: dict[str, float], draws: dict[str, list[float]], unit_count: int
+) -> list[dict[str, Any]]:
+    """Each pair of models, the higher first. `is_real` allows for the number of pairs (Holm)."""
+    pairs: list[dict[str, Any]] = []
+    ranked = sorted(estimates, key=lambda name: (-estimates[name], name))
+    for higher, lower in itertools.combinations(ranked, 2):
+        lead = estimates[higher] - estimates[lower]
+        leads = np.subtract(draws[higher], draws[lower])
+        p_value = 1.0
+        if unit_count > 1 and lead > 0:
+            error = max(_standard_error(leads, unit_count), 1e-12)
+            p_value = float(2 * stdtr(unit_count - 1, -lead / error))
+        width = margin(leads, unit_count)
+        pairs.append(
+            {
+                "higher": higher,
+                "lower": lower,
+                "lead": lead,
+                "low": lead - width,
+                "high": lead + width,
+                "p_value": p_value,
+            }
+        )
+    is_real = True
+    for position, pair in enumerate(sorted(pairs, key=lambda pair: pair["p_value"])):
+        is_real = is_real and pair["p_value"] * (len(pairs) - position) < 1 - CONFIDENCE
+        pair["is_real"] = is_real
+    return pairs

@@ -1,0 +1,15 @@
+"""Parameters of evaluation."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from etd.settings import Frozen, Share
+
+
+class EvaluateSettings(Frozen):
+    false_alarm_rate: Share = 0.015
+    threshold: Literal["false_alarms", "f1"] = "false_alarms"
+    top: PositiveInt = 100
+    prevalence: Share = 0.125
+    resamples: int = Field(200, ge=20, le=100_000)

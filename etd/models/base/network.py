@@ -1,0 +1,157 @@
+"""Training, early stopping and storage for the Keras models."""
+
+import io
+import os
+from abc import abstractmethod
+from functools import cache
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from etd.hardware import thread_count
+from etd.models.base.contract import Model, Rows
+from etd.settings import Frozen
+
+MEMBER = "arrays.npz"
+WEEK = 7
+SLOTS_PER_GRID_ROW = 6
+MAX_RECURRENT_STEPS = 48
+SCORING_BATCH = 512
+
+
+class NetworkSettings(Frozen):
+    units: PositiveInt = 64
+    dropout: float = Field(0.1, ge=0, lt=1)
+    learning_rate: PositiveFloat = 0.002
+    batch_size: int = Field(128, ge=2)
+    epochs: PositiveInt = 30
+    patience: PositiveInt = 5
+    max_rows_per_epoch: PositiveInt = 20_000
+
+
+@cache
+def load_keras() -> Any:
+    """Keras on TensorFlow: quiet, deterministic and held to this job's threads."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # jobs share the card
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ["TF_NUM_INTRAOP_THREADS"] = str(thread_count())
+    os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+    import keras
+    import tensorflow as tf
+
+    tf.config.experimental.enable_op_determinism()
+    tf.get_logger().setLevel("ERROR")
+    return keras
+
+
+class Network(Model):
+    """A subclass supplies `body`; the default head is one sigmoid unit."""
+
+    Settings: type[NetworkSettings] = NetworkSettings  # type: ignore[misc]
+    libraries = ("tensorflow", "keras")
+
+    @abstractmethod
+    def body(self, series: Any) -> Any:
+        """A batch of standardised series to a batch of feature vectors."""
+
+    def head(self, features: Any) -> Any:
+        return self.layers.Dense(1, activation="sigmoid")(features)
+
+    def objective(self) -> dict[str, Any]:
+        return {"loss": "binary_crossentropy", "weighted_metrics": ["accuracy"]}
+
+    @property
+    def layers(self) -> Any:
+        return load_keras().layers
+
+    def grid(self, series: Any) -> Any:
+        """Weeks by weekdays, Monday first; a series that is not of days is folded by six."""
+        weekday = int(self.state["first_weekday"])
+        width, lead = (SLOTS_PER_GRID_ROW, 0) if weekday < 0 else (WEEK, weekday)
+        padding = (lead, -(lead + series.shape[1]) % width)
+        padded = self.layers.ZeroPadding1D(padding)(self.layers.Reshape((-1, 1))(series))
+        return self.layers.Reshape((-1, width))(padded)
+
+    def sequence(self, series: Any) -> Any:
+        """A reading a step or, where that is too slow and too long to remember, a week a step."""
+        if series.shape[1] > MAX_RECURRENT_STEPS:
+            return self.grid(series)
+        return self.layers.Reshape((-1, 1))(series)
+
+    def build(self) -> None:
+        keras = load_keras()
+        keras.utils.set_random_seed(self.seed)
+        series = keras.Input((int(self.state["length"]),))
+        mean, spread = float(self.state["mean"]), float(self.state["spread"])
+        standard = self.layers.Rescaling(1 / spread, -mean / spread)(series)
+        self.network = keras.Model(series, self.head(self.body(standard)))
+
+    def fit(self, train: Rows, validation: Rows) -> None:
+        keras, settings = load_keras(), self.settings
+        self.state: dict[str, Any] = {
+            "length": train.values.shape[1],
+            "first_weekday": -1 if train.first_weekday is None else train.first_weekday,
+            "mean": train.values.mean(),
+            "spread": train.values.std() or 1.0,
+        }
+        self.build()
+        optimizer = keras.optimizers.Adam(settings.learning_rate)
+        self.network.compile(optimizer, **self.objective())
+        rng = np.random.default_rng(self.seed)
+        held_out = validation.take(
+            rng.permutation(len(validation.labels))[: settings.max_rows_per_epoch]
+        )
+        rows_per_epoch = min(len(train.labels), settings.max_rows_per_epoch)
+        history = self.network.fit(
+            self._batches(train, rng),
+            steps_per_epoch=-(-rows_per_epoch // settings.batch_size),
+            epochs=settings.epochs,
+            validation_data=(
+                held_out.values,
+                held_out.labels,
+                self.validation_weights(train, held_out),
+            ),
+            validation_batch_size=SCORING_BATCH,
+            callbacks=[
+                keras.callbacks.EarlyStopping(patience=settings.patience, restore_best_weights=True)
+            ],
+            shuffle=False,
+            verbose=0,
+        )
+        self.learning_curves = history.history
+
+    def validation_weights(self, train: Rows, validation: Rows) -> np.ndarray | None:
+        """Weights that give validation the training rows' mix of classes, so the losses compare."""
+        wanted, found = (
+            np.bincount(rows.labels, minlength=2) / len(rows.labels) for rows in (train, validation)
+        )
+        return wanted[validation.labels] / found[validation.labels]
+
+    def _batches(self, train: Rows, rng: np.random.Generator) -> Any:
+        import tensorflow as tf
+
+        values, labels = tf.constant(train.values), tf.constant(train.labels, tf.float32)
+        positions = tf.data.Dataset.range(len(train.labels))
+        shuffled = positions.shuffle(len(train.labels), seed=int(rng.integers(2**31))).repeat()
+        return shuffled.batch(self.settings.batch_size, drop_remainder=True).map(
+            lambda batch: (tf.gather(values, batch), tf.gather(labels, batch))
+        )
+
+    def outputs(self, rows: Rows) -> np.ndarray:
+        return self.network.predict(rows.values, batch_size=SCORING_BATCH, verbose=0)
+
+    def score(self, rows: Rows) -> np.ndarray:
+        return self.outputs(rows)[:, 0]
+
+    def to_members(self) -> dict[str, bytes]:
+        buffer = io.BytesIO()
+        np.savez(buffer, *self.network.get_weights(), **self.state)
+        return {MEMBER: buffer.getvalue()}
+
+    def restore(self, members: dict[str, bytes]) -> None:
+        self.state = dict(np.load(io.BytesIO(members[MEMBER]), allow_pickle=False))
+        self.build()
+        count = len(self.network.weights)
+        self.network.set_weights([self.state.pop(f"arr_{index}") for index in range(count)])

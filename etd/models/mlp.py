@@ -1,0 +1,16 @@
+"""A multilayer perceptron with two hidden layers."""
+
+from typing import Any
+
+from etd.models.base.network import Network
+
+
+class Mlp(Network):
+    def body(self, series: Any) -> Any:
+        for units in (2 * self.settings.units, self.settings.units):
+            series = self.layers.Dense(units, activation="relu")(series)
+            series = self.layers.Dropout(self.settings.dropout)(series)
+        return series
+
+
+MODEL = Mlp

@@ -1,0 +1,135 @@
+"""params.yaml, checked before any job starts."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from etd.errors import EtdError
+from etd.evaluate.settings import EvaluateSettings
+from etd.field.settings import PlanSettings
+from etd.models.base.registry import model_class
+from etd.prepare.attacks import ATTACKS
+from etd.prepare.settings import (
+    AttackSettings,
+    BalanceSettings,
+    InterpolateSettings,
+    Protocol,
+    Scaling,
+    SplitSettings,
+)
+from etd.read.options import ReadOptions
+from etd.settings import Frozen
+
+PARAMS_FILE = Path("params.yaml")
+# Names become paths and DVC stage names.
+NAME_PATTERN = r"[A-Za-z][A-Za-z0-9_-]*"
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
+
+
+class Demo(Frozen):
+    houses: int = Field(12, ge=3, le=1000)
+    house_days: int = Field(70, ge=7, le=3660)
+    consumers: int = Field(800, ge=40, le=10_000_000)
+    consumer_days: int = Field(140, ge=7, le=3660)
+
+
+class Experiment(Frozen):
+    dataset: Name
+    protocol: Protocol = "honest"
+    interpolate: InterpolateSettings = InterpolateSettings()
+    attacks: AttackSettings | None = None
+    scale: Scaling = "none"
+    split: SplitSettings = SplitSettings()
+    balance: BalanceSettings = BalanceSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+
+    @model_validator(mode="after")
+    def check_attack_names(self) -> Self:
+        for kind in self.attacks.kinds if self.attacks else ():
+            if kind not in ATTACKS:
+                raise ValueError(f"attacks.kinds: `{kind}` is not one of {', '.join(ATTACKS)}")
+        return self
+
+
+class Inspection(Frozen):
+    dataset: Name
+    shards: int = Field(1, ge=1, le=1000)
+    plan: PlanSettings
+
+
+class Search(Frozen):
+    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    search_rows: PositiveInt = 100_000
+
+
+def model_entry(name: str, written: dict[str, Any] | None) -> dict[str, Any]:
+    """A model's `kind`, its `settings` with defaults filled in, and its search."""
+    settings = dict(written or {})
+    try:
+        kind = settings.pop("kind", "estimator" if "estimator" in settings else name)
+        schema = model_class(kind).Settings
+        search = Search(
+            **{key: settings.pop(key) for key in Search.model_fields if key in settings}
+        )
+        for key, choices in search.search.items():
+            for choice in choices:
+                schema.model_validate(settings | {key: choice})
+        complete = schema.model_validate(settings).model_dump(mode="json")
+    except ValidationError as error:
+        raise EtdError(_describe(error, "models", name)) from None
+    except EtdError as error:
+        raise EtdError(f"{PARAMS_FILE}: models.{name}: {error}") from None
+    return {"kind": kind, "settings": complete, **search.model_dump()}
+
+
+def _model_entries(written: dict[str, Any]) -> dict[str, Any]:
+    return {name: model_entry(name, entry) for name, entry in written.items()}
+
+
+class Params(Frozen):
+    seed: int = Field(ge=0, lt=2**31, strict=True)
+    threads: PositiveInt = 1
+    demo: Demo = Demo()
+    datasets: dict[Name, ReadOptions] = Field(min_length=1)
+    experiments: dict[Name, Experiment]
+    models: Annotated[dict[Name, dict[str, Any] | None], AfterValidator(_model_entries)]
+    inspections: dict[Name, Inspection]
+
+    @model_validator(mode="after")
+    def check_references(self) -> Self:
+        for section in ("experiments", "inspections"):
+            for name, entry in getattr(self, section).items():
+                if entry.dataset not in self.datasets:
+                    raise ValueError(
+                        f"{section}.{name}.dataset: `{entry.dataset}` is not in datasets"
+                    )
+        for name, options in self.datasets.items():
+            for path in filter(None, (options.labels, options.attributes)):
+                if not path.is_relative_to(f"data/raw/{name}") or ".." in path.parts:
+                    raise ValueError(f"datasets.{name}: {path} must lie in data/raw/{name}/")
+        return self
+
+
+def _describe(error: ValidationError, *section: str) -> str:
+    lines = []
+    for problem in error.errors():
+        key = ".".join(map(str, (*section, *problem["loc"])))
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            cause = "unknown key"
+        elif not isinstance(problem["input"], dict):
+            cause += f" (got {problem['input']!r})"
+        lines.append(": ".join(filter(None, (str(PARAMS_FILE), key, cause))))
+    return "\n".join(lines)
+
+
+def load_params(path: Path = PARAMS_FILE) -> Params:
+    # DVC's own loader: Snakemake's reads `1e-3`, `no` and `010` differently.
+    try:
+        return Params.model_validate(YAML(typ="safe").load(path))
+    except YAMLError as error:
+        raise EtdError(f"{path} is not valid YAML: {error}") from None
+    except ValidationError as error:
+        raise EtdError(_describe(error)) from None

@@ -1,0 +1,120 @@
+"""The rules as DVC stages.
+
+Stages loop over params.yaml through DVC's own templating, so dvc.yaml holds for any list of
+datasets, experiments and models. A wildcard that a stage does not loop over, such as the raw
+file, is handled inside it, and its paths become their folder.
+"""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from etd.files import PARTIAL_SUFFIX
+from etd.pipeline.job import Job
+from etd.pipeline.rules import DEMO, REPRODUCE_ROOT, RULES, Rule
+
+CHECK_STAGE = "check_params"
+SECTION_OF = {
+    "dataset": "datasets",
+    "experiment": "experiments",
+    "model": "models",
+    "inspection": "inspections",
+}
+PLOT_AXES = {
+    "roc": {"x": "false_alarm_rate", "y": "detection_rate"},
+    "pr": {"x": "recall", "y": "precision"},
+}
+HEADER = "# Generated from etd/pipeline/rules.py at each run. Do not edit.\n"
+
+
+def stage_rules(root: str) -> list[Rule]:
+    if root == REPRODUCE_ROOT:
+        return [rule for rule in RULES.values() if "root" in rule.wildcards]
+    return [rule for rule in RULES.values() if rule.name != "tabulate_studies"]
+
+
+def looped(rule: Rule, root: str) -> list[str]:
+    """The wildcards with a stage for each value. The studies have one stage for each rule."""
+    return [] if root else [name for name in rule.wildcards if name in SECTION_OF]
+
+
+def recipe_file(rule: Rule, root: str, values: dict[str, str]) -> str:
+    """Holds a stage's parameters and code hashes: through it DVC sees what the records see."""
+    name = "/".join([rule.name, *(values[wildcard] for wildcard in looped(rule, root))])
+    return f"lineage/recipes/{root}{name}.json"
+
+
+def fill(pattern: str, values: dict[str, str]) -> str:
+    """The path or, from the first wildcard without a value, its folder."""
+    parts = []
+    for part in pattern.split("/"):
+        try:
+            parts.append(part.format(**values))
+        except KeyError:
+            break
+    return "/".join(parts)
+
+
+def _stage(rule: Rule, root: str) -> dict[str, Any]:
+    loop = looped(rule, root)
+    values = {"root": root} | {
+        name: f"${{item.{name}}}" if len(loop) > 1 else "${key}" for name in loop
+    }
+    known = values | (
+        {"dataset": "${item.dataset}"} if len(loop) == 1 and "dataset" not in loop else {}
+    )
+    sources = (source.split(".") for source in rule.inputs.values())
+    inputs = [fill(RULES[producer].files[output], known) for producer, output in sources]
+    script = f"workflow/scripts/{rule.name}.py"
+    arguments = [f"{name}={values[name]}" for name in rule.wildcards if name in values]
+    stage: dict[str, Any] = {"wdir": ".."} if root else {}
+    stage["cmd"] = " ".join(["sh workflow/python.sh", script, *arguments])
+    stage["deps"] = [recipe_file(rule, root, values), *rule.folders, *inputs]
+    for name, pattern in rule.files.items():
+        # Persistent, so that DVC does not delete what a record may still vouch for.
+        flags: dict[str, Any] = {"persist": True}
+        section = "metrics" if name == "metrics" else "plots" if name in PLOT_AXES else "outs"
+        if section != "outs":
+            flags |= {"cache": False} | PLOT_AXES.get(name, {})
+        stage.setdefault(section, []).append({fill(pattern, values): flags})
+    if len(loop) > 1:
+        return {"matrix": {name: f"${{{SECTION_OF[name]}}}" for name in loop}} | stage
+    return {"foreach": f"${{{SECTION_OF[loop[0]]}}}", "do": stage} if loop else stage
+
+
+def dvc_yaml(root: str, is_code_in_workspace: bool = True) -> str:
+    """Where code lies out of DVC's sight, the first stage runs each time to look at it."""
+    stages = {rule.name: _stage(rule, root) for rule in stage_rules(root)}
+    if not root:
+        check: dict[str, Any] = {"cmd": f"sh workflow/python.sh workflow/scripts/{CHECK_STAGE}.py"}
+        check |= (
+            {"deps": ["etd", "requirements.txt"]}
+            if is_code_in_workspace
+            else {"always_changed": True}
+        )
+        check |= {
+            "params": [{"params.yaml": None}],
+            "outs": [{"lineage/recipes": {"persist": True}}],
+        }
+        stages = {CHECK_STAGE: check} | stages
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 200
+    yaml.dump({"stages": stages}, text)
+    return HEADER + text.getvalue()
+
+
+def tidy_folders(rule: Rule, values: dict[str, str], jobs: list[Job]) -> None:
+    """Make the folders that are a stage's outputs, and clear what its `jobs` no longer write."""
+    wanted = {path for job in jobs for path in (*job.outputs.values(), job.record)}
+    if set(rule.wildcards) <= set(values) or not {"root", *SECTION_OF} & set(values):
+        return
+    for pattern in rule.files.values():
+        folder = Path(fill(pattern, values))
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in folder.rglob("*"):
+            # A user may have put files of their own beside the demo's.
+            is_ours = not path.is_relative_to(DEMO) and path.suffix != PARTIAL_SUFFIX
+            if is_ours and path.is_file() and path not in wanted:
+                path.unlink()

@@ -1,0 +1,12 @@
+import pandas as pd
+
+from etd.detector.lookout import ranked
+from etd.field.spreadsheet import write_spreadsheet
+from etd.pipeline.job import Job
+from etd.prepare.table import Table
+
+
+def run(job: Job) -> None:
+    shards = [Table.read(path).frame for path in job.inputs["shards"]]
+    scores = ranked(pd.concat(shard for shard in shards if len(shard)))
+    write_spreadsheet(scores.assign(**job.marks), job.outputs["scores"])

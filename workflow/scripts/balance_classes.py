@@ -1,0 +1,3 @@
+from etd.pipeline.runner import main
+
+main("balance_classes")

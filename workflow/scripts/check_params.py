@@ -1,0 +1,3 @@
+from etd.pipeline.versioning import check_params
+
+check_params()

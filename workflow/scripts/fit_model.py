@@ -1,0 +1,3 @@
+from etd.pipeline.runner import main
+
+main("fit_model")
