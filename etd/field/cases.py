@@ -31,9 +31,9 @@ class Case:
     peer_count: int
     peer_low: np.ndarray
     peer_high: np.ndarray
-    usual_day: np.ndarray | None
+    day_before: np.ndarray | None
     """Mean kW through the day before the likely start; None without readings within the day."""
-    recent_day: np.ndarray | None
+    day_after: np.ndarray | None
 
 
 def _nearest_peers(own: np.ndarray, pool: np.ndarray, before: slice) -> np.ndarray:
@@ -80,8 +80,8 @@ def _case(meter: Meters, expected: np.ndarray, start_date: np.datetime64, pool: 
         peer_count=len(peers),
         peer_low=low,
         peer_high=high,
-        usual_day=_mean_day(days[max(start - spans.usual, 0) : start]),
-        recent_day=_mean_day(days[max(start, end - spans.usual) : end]),
+        day_before=_mean_day(days[max(start - spans.usual, 0) : start]),
+        day_after=_mean_day(days[start : start + spans.usual]),
     )
 
 

@@ -10,11 +10,13 @@ import pandas as pd
 from etd.detector.batch import Population, Source, score_chunks
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
+from etd.features.panel import reading_ends
+from etd.features.peers import totals_kwh
 from etd.field.cases import Case, collect_cases
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
 from etd.field.feeders import ESTIMATES, FeederReport, Network, feeder_report, raise_suspects
 from etd.field.settings import PlanSettings
-from etd.field.triage import CATEGORIES, set_apart
+from etd.field.triage import CATEGORIES, set_apart, with_silent_apart
 
 RECENT = "inspected lately"
 APART_COLUMNS = ["category", "meter_id", "evidence", "probability", "missing_kwh", "start_date"]
@@ -49,7 +51,9 @@ def survey(model: Lookout, source: Source, population: Population) -> Survey:
     tables, id_hash, kwh_hash = [], hashlib.sha256(), hashlib.sha256()
     for chunk, scores in score_chunks(model, source, population=population):
         scores = scores.set_index("meter_id").loc[chunk.ids].rename_axis("meter_id").reset_index()
-        table = scores.join(set_apart(chunk, scores)).assign(inspected_on=chunk.inspected_on)
+        last_read = chunk.dates[reading_ends(totals_kwh(chunk.by_day)) - 1]
+        table = scores.join(set_apart(chunk, scores))
+        table = table.assign(last_read=last_read, inspected_on=chunk.inspected_on)
         tables.append(table.drop(columns=["rank", "status"]))
         id_hash.update("".join(f"{name}\n" for name in chunk.ids).encode())
         kwh_hash.update(np.ascontiguousarray(chunk.kwh).data)
@@ -57,6 +61,7 @@ def survey(model: Lookout, source: Source, population: Population) -> Survey:
         raise EtdError("There are no readings to plan from.")
     kwh_hash.update(id_hash.digest() + str(chunk.start).encode())
     meters = pd.concat(tables, ignore_index=True).rename(columns={"score": "probability"})
+    meters = with_silent_apart(meters, chunk.is_monthly)
     end = (chunk.start + chunk.kwh.shape[1] * chunk.interval).astype("M8[D]")
     last_day = end - np.timedelta64(1, "D")
     return Survey(meters, chunk.dates, last_day, chunk.is_monthly, kwh_hash.hexdigest())
@@ -70,15 +75,15 @@ def after_inspections(
     Energy from before a meter's last inspection was settled then, so it is no longer a gain.
     A crew that got no access inspected nothing.
     """
-    inspected, is_cleared = meters["inspected_on"], False
+    since = last_day - np.timedelta64(rest_days, "D")
+    is_left_out, estimates = meters["inspected_on"] > since, meters[ESTIMATES]
     if outcomes is not None:
         seen = outcomes[outcomes["outcome"] != "no access"].drop_duplicates("meter_id", keep="last")
         seen = seen.set_index("meter_id").reindex(meters["meter_id"]).set_axis(meters.index)
-        inspected = pd.concat([inspected, seen["date"]], axis=1).max(axis=1)
         is_cleared = (seen["outcome"] == "clean") & (seen["date"] >= meters["start_date"])
-    is_left_out = (inspected > last_day - np.timedelta64(rest_days, "D")) | is_cleared
-    unsettled = (last_day - inspected) / (last_day - meters["start_date"])
-    estimates = meters[ESTIMATES].mul(unsettled.clip(0, 1).fillna(1), axis=0).round(1)
+        is_left_out |= (seen["date"] > since) | is_cleared
+        unsettled = (last_day - seen["date"]) / (last_day - meters["start_date"])
+        estimates = estimates.mul(unsettled.clip(0, 1).fillna(1), axis=0).round(1)
     return meters.assign(category=meters["category"].mask(is_left_out, RECENT), **estimates)
 
 

@@ -12,6 +12,7 @@ DEAD, FAULT, EMPTY, UNJUDGED = "dead meter", "likely fault", "empty home", "too 
 CATEGORIES = (DEAD, FAULT, EMPTY, UNJUDGED)
 STANDBY_KWH_PER_DAY = 2.0
 SPIKE_FACTOR = 50
+SILENT_DAYS, SILENT_DAYS_IF_MONTHLY = 14, 89
 Sign = tuple[str, str, np.ndarray]
 
 
@@ -30,7 +31,7 @@ def _has_only_base_load(recent: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return is_low & has_lost_rhythm & is_calm & ~is_capped
 
 
-def _signs(meters: Meters, score: np.ndarray, start_date: np.ndarray) -> list[Sign]:
+def _signs(meters: Meters, start_date: np.ndarray) -> list[Sign]:
     """The first sign that a meter shows sets it apart."""
     spans, rows = spans_of(meters), np.arange(len(meters))
     days_each = 30 if meters.is_monthly else 1
@@ -50,11 +51,8 @@ def _signs(meters: Meters, score: np.ndarray, start_date: np.ndarray) -> list[Si
     is_counted = np.arange(totals.shape[1]) >= (starts - spans.usual)[:, None]
     largest = np.fmax.reduce(np.where(is_counted, np.abs(totals), np.nan), axis=1)
     plausible = SPIKE_FACTOR * np.fmax(quantiles(totals, 0.9)[0], 5 * days_each)
-    # A meter that was suspect when it fell silent is still a suspect.
-    is_silent = (ends <= totals.shape[1] - spans.medium) & (score < 0.5)
     signs = [
         (DEAD, "The latest readings are all zero.", is_constant & (highest == 0)),
-        (DEAD, "The meter has stopped sending readings.", is_silent),
         (FAULT, "The meter repeats one value.", is_constant),
         (FAULT, "A reading is far beyond what this meter can have used.", largest > plausible),
         (EMPTY, "Almost nothing is being used.", is_idle & (lowest >= 0)),
@@ -73,9 +71,25 @@ def set_apart(meters: Meters, scores: pd.DataFrame) -> pd.DataFrame:
     category, evidence = (np.full(len(meters), "", dtype=object) for _ in range(2))
     is_unjudged = (scores["status"] == UNJUDGED).to_numpy()
     category[is_unjudged], evidence[is_unjudged] = UNJUDGED, "Too few readings to judge."
-    score, start_date = scores["score"].to_numpy(), scores["start_date"].to_numpy("M8[D]")
+    start_date = scores["start_date"].to_numpy("M8[D]")
     for rows in blocks(len(meters), meters.kwh.shape[1]):
-        for name, sentence, is_shown in _signs(meters.take(rows), score[rows], start_date[rows]):
+        for name, sentence, is_shown in _signs(meters.take(rows), start_date[rows]):
             is_first = is_shown & (category[rows] == "")
             category[rows][is_first], evidence[rows][is_first] = name, sentence
     return pd.DataFrame({"category": category, "evidence": evidence}, scores.index, dtype="str")
+
+
+def with_silent_apart(meters: pd.DataFrame, is_monthly: bool) -> pd.DataFrame:
+    """Also set apart the meters whose `last_read` is well before most others'.
+
+    One that was suspect when it fell silent is still a suspect, and a record that comes with an
+    inspection date may simply end there.
+    """
+    patience = pd.Timedelta(days=SILENT_DAYS_IF_MONTHLY if is_monthly else SILENT_DAYS)
+    is_silent = meters["last_read"] <= meters["last_read"].median() - patience
+    is_silent &= (meters["probability"] < 0.5) & meters["inspected_on"].isna()
+    is_silent &= meters["category"] == ""
+    return meters.assign(
+        category=meters["category"].mask(is_silent, DEAD),
+        evidence=meters["evidence"].mask(is_silent, "The meter has stopped sending readings."),
+    )

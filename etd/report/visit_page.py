@@ -1,5 +1,6 @@
 """A plan as one self-contained page."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,8 @@ from etd.field.plan import Plan
 ROWS_SHOWN = 200
 """Of the tables beside the visits. Their CSV files hold every row."""
 LISTED_ATTRIBUTES, SHEET_ATTRIBUTES = 2, 9
+PLACE = re.compile("addr|street|town|city|zone|district|post|zip|transformer", re.IGNORECASE)
+"""The attributes that get a crew to the door come first."""
 NOTHING = "\N{EN DASH}"
 
 
@@ -42,7 +45,7 @@ def _series(values: np.ndarray | None) -> list[float | None] | None:
 
 
 def _chart(case: Case, is_monthly: bool) -> dict[str, Any]:
-    series = ("recorded", "expected", "peer_low", "peer_high", "usual_day", "recent_day")
+    series = ("recorded", "expected", "peer_low", "peer_high", "day_before", "day_after")
     return {
         "first": str(case.dates[0]),
         "last": str(case.last_date),
@@ -68,6 +71,7 @@ def _sheet(visit: Mapping[Any, Any], attributes: Mapping[Any, Any], first: str) 
         "meter_id": visit["meter_id"],
         "is_random": visit["chosen_by"] == "random",
         "is_suspected": is_suspected,
+        "stamp": "Suspected tampering" if visit["probability"] >= 0.25 else "Weakly suspected",
         "probability": _percent(visit["probability"]),
         "gain": _number(visit["expected_gain"]),
         "attributes": [[str(name), _text(value)] for name, value in attributes.items()],
@@ -87,7 +91,8 @@ def render_page(plan: Plan) -> str:
     environment.filters |= {"number": _number, "percent": _percent, "date": _date}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     visits = plan.visits.to_dict("records")
-    attributes = plan.attributes.iloc[:, :SHEET_ATTRIBUTES].to_dict("index")
+    names = sorted(plan.attributes.columns, key=lambda name: not PLACE.search(name))
+    attributes = plan.attributes[names[:SHEET_ATTRIBUTES]].to_dict("index")
     sheets = [
         _sheet(visit, attributes[row], plan.summary["first_reading"])
         | {"chart": _chart(case, plan.is_monthly)}
@@ -99,7 +104,7 @@ def render_page(plan: Plan) -> str:
         summary=plan.summary,
         settings=plan.summary["settings"],
         rows=list(zip(visits, sheets, strict=True)),
-        listed=plan.attributes.columns[:LISTED_ATTRIBUTES].tolist(),
+        listed=names[:LISTED_ATTRIBUTES],
         apart=apart.to_dict("records"),
         apart_count=len(plan.apart),
         transformers=transformers.head(ROWS_SHOWN).to_dict("records"),

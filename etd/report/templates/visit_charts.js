@@ -33,7 +33,7 @@ function chart(parent, { width, height, title, xs, series, labels }) {
   const svg = shape(parent, "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title });
   const values = series.flat().filter((value) => value !== null);
   const levels = ticks(Math.min(0, ...values), Math.max(0, ...values));
-  const box = { left: 44, right: width - 20, top: 20, bottom: height - 24 };
+  const box = { left: 44, right: width - 32, top: 20, bottom: height - 24 };
   const x = (at) => box.left + ((at - xs[0]) / (xs.at(-1) - xs[0] || 1)) * (box.right - box.left);
   const y = (at) => box.bottom - ((at - levels[0]) / (levels.at(-1) - levels[0])) * (box.bottom - box.top);
   const behind = shape(svg, "g", {});
@@ -92,16 +92,16 @@ function drawHistory(parent, readings, start) {
   plot.line("recorded", readings.recorded);
 }
 
-function drawDay(parent, { usual_day: usual, recent_day: recent }) {
+function drawDay(parent, { day_before: before, day_after: after }) {
   const plot = chart(parent, {
     width: 300, height: 150,
-    title: "Mean power through the day, lately and before",
-    xs: recent.map((_, slot) => (slot * 24) / recent.length),
-    series: [usual, recent],
+    title: "Mean power through the day, in the four weeks before and after the likely start",
+    xs: after.map((_, slot) => (slot * 24) / after.length),
+    series: [before, after],
     labels: [0, 6, 12, 18].map((hour) => [hour, `${hour}:00`]),
   });
-  plot.line("expected", usual);
-  plot.line("recorded", recent);
+  plot.line("expected", before);
+  plot.line("recorded", after);
 }
 
 function drawCurve(parent, { curve, chosen, paying }) {
@@ -118,5 +118,5 @@ function drawCurve(parent, { curve, chosen, paying }) {
     shape(plot.svg, "text", { class: style, x: cx + 4, y: cy - rise }, text);
   };
   if (paying !== chosen) mark(paying, "best", `best: ${paying}`, 9);
-  mark(chosen, "note", `this plan: ${chosen}`, -18);
+  mark(chosen, "note", `${chosen} chosen by gain`, -18);
 }

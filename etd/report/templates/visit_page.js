@@ -20,8 +20,8 @@ function buildSheet(sheet) {
     is_routine: !sheet.is_suspected,
     has_past: readings.expected,
     has_peers: readings.peer_low,
-    has_day: readings.recent_day,
-    has_usual_day: readings.usual_day,
+    has_day: readings.day_after,
+    has_day_before: readings.day_before,
   };
   for (const node of page.querySelectorAll("[data-text]")) node.textContent = facts[node.dataset.text];
   for (const node of page.querySelectorAll("[data-if]")) node.hidden = !facts[node.dataset.if];
@@ -33,7 +33,7 @@ function buildSheet(sheet) {
   for (const reason of sheet.reasons.split(/(?<=\.) (?=[A-Z0-9])/)) append(page.querySelector("ul"), "li", reason);
   const start = /^\d/.test(sheet.start) ? Date.parse(sheet.start) : NaN;
   if (readings.recorded) drawHistory(page.querySelector(".history"), readings, start);
-  if (readings.recent_day) drawDay(page.querySelector(".day"), readings);
+  if (readings.day_after) drawDay(page.querySelector(".day"), readings);
   return page;
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from etd.field.triage import set_apart
+from etd.field.triage import set_apart, with_silent_apart
 from etd.prepare.attacks import ATTACKS, SIX_ATTACKS
 from etd.read.demo import demo_homes
 
@@ -12,14 +12,12 @@ START = 40
 RNG = np.random.default_rng(0)
 
 
-def categories(change, slots, score=0.9):
+def categories(change, slots):
     homes = demo_homes(30, 60, slots, seed=1)
     days = homes.by_day.copy()
     for home in days:
         home[START:] = change(home[START:], home[:START])
-    scores = pd.DataFrame(
-        {"status": "scored", "score": score, "start_date": homes.dates[[START] * len(homes)]}
-    )
+    scores = pd.DataFrame({"status": "scored", "start_date": homes.dates[[START] * len(homes)]})
     return set_apart(replace(homes, kwh=days.reshape(len(homes), -1)), scores)["category"]
 
 
@@ -49,9 +47,14 @@ def test_a_home_on_its_base_load_is_empty():
     assert (categories(away, 24) == "empty home").mean() > 0.9
 
 
-def test_a_silent_meter_is_dead_unless_it_was_already_suspect():
-    assert set(categories(lambda *_: np.nan, 1, score=0.1)) == {"dead meter"}
-    assert set(categories(lambda *_: np.nan, 1, score=0.9)) == {""}
+def test_a_silent_meter_is_dead_unless_it_was_suspect_or_inspected():
+    """The last meter's stray late reading must not make all the others look silent."""
+    days_ago = np.array([20, 20, 20, 5, 0, 0, 0, 0, -300])
+    meters = pd.DataFrame({"last_read": np.datetime64("2020-03-01") - days_ago})
+    meters = meters.assign(category="", evidence="", probability=0.1, inspected_on=pd.NaT)
+    meters.loc[1, "probability"] = 0.9
+    meters.loc[2, "inspected_on"] = meters.loc[2, "last_read"]
+    assert with_silent_apart(meters, False)["category"].tolist() == ["dead meter"] + [""] * 8
 
 
 @pytest.mark.parametrize("attack", [*SIX_ATTACKS, "cap", "on_off", "ramp"])
