@@ -53,8 +53,8 @@ def gain_by_visits(candidates: pd.DataFrame, settings: PlanSettings) -> pd.DataF
     """What the best 1, 2, 3... visits are expected to bring, to well past the best number."""
     paying = int((candidates["expected_gain"] > 0).sum())
     longest = min(max(2 * settings.visits, 2 * paying, 10), len(candidates))
-    spread = np.linspace(0, longest, CURVE_POINTS + 1).round().astype(int)
-    counts = np.union1d(spread, [paying, min(settings.visits, longest)])
+    spread = np.linspace(0, [min(2 * settings.visits, longest), longest], CURVE_POINTS + 1)
+    counts = np.union1d(spread.round().astype(int), [paying, min(settings.visits, longest)])
     columns = {"expected_thefts": "probability", "expected_kwh": "expected_kwh"}
     totals = {
         name: np.r_[0, candidates[column].to_numpy()[:longest].cumsum()][counts].round(2)

@@ -35,7 +35,7 @@ class Visit(Frozen):
 
     meter_id: str
     date: datetime.date
-    outcome: Literal["theft", "fault", "clean", "no access"]
+    outcome: Literal["theft", "fault", "clean", "no access", "not visited"]
     recovered_kwh: NonNegativeFloat | None = None
     note: str = ""
     plan: str = ""
@@ -87,9 +87,10 @@ def visit_table(history: Sequence[Visit]) -> pd.DataFrame:
 
 
 def read_outcomes(store: Path) -> pd.DataFrame:
-    """The visits as they stand after corrections, by date."""
+    """The visits that were made, as they stand after corrections, by date."""
     table = visit_table(read_history(store))
-    return table[table["is_current"]].sort_values("date", kind="stable")
+    is_made = table["is_current"] & (table["outcome"] != "not visited")
+    return table[is_made].sort_values("date", kind="stable")
 
 
 def write_history_table(store: Path, path: Path) -> None:

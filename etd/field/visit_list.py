@@ -94,18 +94,18 @@ def _planned(ticket: str, shown_id: str) -> dict[str, str]:
     return {name: text for name, text in fields.items() if name == "meter_id" or text != "nan"}
 
 
-def _visit_dates(cells: pd.Series, tickets: pd.Series, path: Path, order: str | None) -> np.ndarray:
+def _visit_dates(
+    cells: pd.Series, planned: np.ndarray, path: Path, order: str | None
+) -> np.ndarray:
     """A week's dates seldom tell day from month, but visits lie between the plan and today."""
     try:
         return parse_dates(cells, path, order)
     except EtdError:
-        planned = tickets.str.extract(r"^plan=(\d{4}-\d\d-\d\d)")[0]
-        earliest = pd.to_datetime(planned, errors="coerce").to_numpy("M8[D]")
         possible = []
         for guess in () if order else ("dmy", "mdy"):
             with suppress(EtdError):
                 dates = parse_dates(cells, path, guess)
-                if not ((dates < earliest) | (dates > np.datetime64(_latest_date()))).any():
+                if not ((dates < planned) | (dates > np.datetime64(_latest_date()))).any():
                     possible.append(dates)
         if len(possible) != 1:
             raise
@@ -136,18 +136,23 @@ def _visit(row: Mapping, source: str) -> Visit:
 
 
 def read_filled_list(path: Path, options: ReadOptions = DEFAULTS) -> list[Visit]:
-    """The visits that were made, by date. One bad row refuses the whole file, naming its line."""
+    """The rows that were filled in, by date. One bad row refuses the whole file, naming its line."""
     table = read_table(path, options.encoding)
     if not set(map(names.words, table)) & set(HEADERS_TO_FILL["outcome"]):
         raise EtdError(f"{path}: has no `outcome` column. Fill in the plan's {FILE_NAME}.")
     outcome, date, kwh, note = (_column(table, headers) for headers in HEADERS_TO_FILL.values())
-    is_made = (outcome + date + kwh != "") & (outcome.map(names.words) != "not visited")
     rows = pd.DataFrame({"outcome": outcome, "note": note, "ticket": _column(table, ("ticket",))})
-    rows = rows.assign(meter_id=table[meter_column(table, path)])[is_made]
+    # "Not visited" is recorded where it can be placed: it takes back a result on the wrong row.
+    is_unmade = outcome.map(names.words) == "not visited"
+    is_filled = (date + rows["ticket"] != "").where(is_unmade, outcome + date + kwh != "")
+    rows = rows.assign(meter_id=table[meter_column(table, path)])[is_filled]
     if rows.empty:
         return []
-    rows["date"] = _visit_dates(date[is_made], rows["ticket"], path, options.date_order)
-    rows["kwh"] = parse_numbers(kwh[is_made], path, options.decimal)
+    planned = rows["ticket"].str.extract(r"^plan=(\d{4}-\d\d-\d\d)")[0]
+    planned = pd.to_datetime(planned, errors="coerce").to_numpy("M8[D]")
+    dates = _visit_dates(date[is_filled], planned, path, options.date_order)
+    rows["date"] = np.where(np.isnat(dates) & is_unmade[is_filled], planned, dates)
+    rows["kwh"] = parse_numbers(kwh[is_filled], path, options.decimal)
     visits: dict[tuple[datetime.date, str], Visit] = {}
     for line, row in rows.to_dict("index").items():
         try:

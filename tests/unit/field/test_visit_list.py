@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from etd.errors import EtdError
+from etd.field.outcomes import read_outcomes, record_visits
 from etd.field.visit_list import (
     PREDICTIONS,
     read_filled_list,
@@ -84,10 +85,18 @@ def test_a_script_reads_ordinary_ids_unchanged(path):
         assert [row["meter_id"] for row in csv.DictReader(file)] == ["007", "12345678901234567890"]
 
 
-def test_rows_that_were_not_visited_are_skipped(path):
-    outcomes, dates = ["", "Not visited", "no-access"], ["", "2020-03-04", "2020-03-04"]
-    visits = read(filled_list(path, list("abc"), outcome=outcomes, visit_date=dates), path)
-    assert [(visit.meter_id, visit.outcome) for visit in visits] == [("c", "no access")]
+def test_not_visited_takes_a_result_back_and_an_empty_row_does_not(path):
+    store = path.with_name("outcomes.json")
+    record_visits(store, read(filled_list(path, list("abc")), path))
+    outcomes, dates = ["", "Not visited", "no-access"], ["", "", "2020-03-04"]
+    corrected = filled_list(path, list("abc"), outcome=outcomes, visit_date=dates)
+    assert record_visits(store, read(corrected, path))["corrected"] == 2
+    standing = read_outcomes(store).set_index("meter_id")["outcome"]
+    assert standing.to_dict() == {"a": "theft", "c": "no access"}
+
+
+def test_a_list_that_was_not_filled_in_has_no_visits(path):
+    assert read(filled_list(path, outcome="", visit_date=""), path) == []
 
 
 def test_a_list_made_by_hand_needs_three_columns(path):
