@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_UNCLEAN = r'[^ -~]|^ | $|"$'
+
 
 def to_numpy(array: pa.Array, dtype: type, fill: float = 0) -> np.ndarray:
     """A fixed-width array's values, whose type must be `dtype`, with `fill` for nulls."""
@@ -35,7 +37,7 @@ def text_array(texts: Sequence[str]) -> pa.Array:
 
 def clean(text: str) -> str:
     """A cell without padding, and with its accents in one form."""
-    text = text.strip().strip("\0\ufeff")
+    text = text.replace("\x1f", " ").strip("\0\ufeff").strip()
     if len(text) > 1 and text[-1] == '"' and text.startswith(('"', '="')):
         text = text[text.index('"') + 1 : -1].strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)
@@ -45,7 +47,10 @@ def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
     """A column's values as clean text, and each row's position among them. Null is ''."""
     if not pa.types.is_dictionary(column.type):
         column = pc.dictionary_encode(column)
-    texts = [clean(text or "") for text in column.dictionary.cast(pa.string()).to_pylist()]
+    values = column.dictionary.cast(pa.string())
+    texts = values.to_pylist()
+    if values.null_count or pc.any(pc.match_substring_regex(values, _UNCLEAN)).as_py():
+        texts = [clean(text or "") for text in texts]
     positions = to_numpy(column.indices.cast(pa.int32()), np.int32, len(texts))
     return texts + [""] * bool(column.null_count), positions
 

@@ -43,7 +43,7 @@ class MeterSource:
         per_day = max(1, DAY_S // self._calendar.interval_s)
         self._first = first // per_day * per_day
         self.columns = (last // per_day + 1) * per_day - self._first
-        start = self._calendar.start_s(np.array(self._first)).astype("M8[s]")[()]
+        start = np.datetime64(int(self._calendar.start_s(np.array(self._first))), "s")
         self.start = start.astype("M8[M]" if self._calendar.is_monthly else "M8[D]")
         census = collection.census
         self._ids = np.array(census.ids[: census.meter_count], object)

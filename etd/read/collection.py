@@ -130,12 +130,18 @@ class Collection:
         return (min(self._ends), max(self._ends)) if self._ends else None
 
     def require_readings(self) -> None:
-        if self._ends:
-            return
-        causes = "".join(f" {finding}." for finding in self.tally.findings.values())
+        """Refuse what one file among several may lack, but not all of them together."""
         if not self._intake.has_readings:
-            causes = " It holds only labels or attributes. If it has readings, name their columns with --time-column and --value-column."
-        raise EtdError(f"{self._names}: has no readings.{causes}")
+            raise EtdError(
+                f"{self._names}: has only labels or attributes. If it has readings, name their "
+                "columns with --time-column and --value-column."
+            )
+        if not self._ends:
+            causes = "".join(f" {finding}." for finding in self.tally.findings.values())
+            raise EtdError(f"{self._names}: has no readings.{causes}")
+        label = self._context.options.label_column
+        if label and not any("label" in file for file in self._intake.descriptions):
+            raise EtdError(f"{self._names}: has no column '{label}' for --label-column.")
 
     def provenance(self) -> tuple[Tally, list[dict[str, Any]]]:
         """What a dataset must remember of its raw files."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import IO
+from zoneinfo import available_timezones
 
 import numpy as np
 import pyarrow as pa
@@ -60,8 +61,12 @@ class ParquetTable(Table):
                 raise self.error("not a parquet file, or a truncated one.") from None
             yield file
 
+    def timezone(self, column: int) -> str | None:
+        zone = getattr(self.schema.types[column], "tz", None)
+        return zone if zone and zone != "UTC" and zone in available_timezones() else None
+
     def map_blocks(
-        self, columns: Sequence[int], work: Callable[[Block], Result]
+        self, columns: Sequence[int], work: Callable[[Block], Result], is_logger: bool = False
     ) -> Iterator[Result]:
         def blocks() -> Iterator[Block]:
             wanted = {column: self.schema.names[column] for column in columns}
@@ -101,7 +106,10 @@ def _sheets(source: Source) -> Iterator[Table]:
         _check_workbook_size(source, stream)
         try:
             workbook = CalamineWorkbook.from_filelike(stream)
-            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            ]
         except CalamineError as error:
             raise EtdError(f"{source}: not a workbook, or a damaged one ({error}).") from None
     for sheet in sheets:

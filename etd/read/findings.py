@@ -51,7 +51,9 @@ class Inspector:
         rows = np.flatnonzero(np.diff(cells.index) > 1)
         rows = rows[cells.owner[rows] == cells.owner[rows + 1]]
         first, end = cells.index[rows] + 1, cells.index[rows + 1]
-        skipped = skipped_s(*map(self._calendar.start_s, (first, end)), self._timezone)
+        skipped = skipped_s(
+            self._calendar.start_s(first), self._calendar.start_s(end), self._timezone
+        )
         missing = end - first - skipped // self._calendar.interval_s
         rows, missing = rows[missing > 0], missing[missing > 0]
         self._note("gaps", missing.sum(), cells, rows, missing, "missing after it")

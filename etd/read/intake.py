@@ -50,18 +50,10 @@ class Intake:
                     self._take_table(table, understood)
                     if source.path == options.labels and "label" not in understood.descriptions[0]:
                         raise table.error("has no label column. Name it with --label-column.")
-        if (
-            options.label_column
-            and not any("label" in file for file in self.descriptions)
-            and len(others) > 1
-        ):
-            raise EtdError(f"No file has the column '{options.label_column}' for --label-column.")
 
     def _take_table(self, table: Table, understood: Understood) -> None:
         if understood.timezone and self.timezone not in (None, understood.timezone):
-            raise table.error(
-                f"was ingested for {understood.timezone}, not {self.timezone}. Ingest it again."
-            )
+            raise table.error(f"keeps the time of {understood.timezone}, not of {self.timezone}.")
         self.timezone = self.timezone or understood.timezone
         self.files.append(table.place(file=str(table.source)))
         self.descriptions += [

@@ -12,7 +12,9 @@ from etd.read.options import DAY_S, MONTH_S, interval_name, interval_seconds
 
 
 def as_timedelta(seconds: int) -> np.timedelta64:
-    return {MONTH_S: MONTH, DAY_S: DAY}.get(seconds, np.timedelta64(seconds, "s"))
+    return (
+        MONTH if seconds == MONTH_S else DAY if seconds == DAY_S else np.timedelta64(seconds, "s")
+    )
 
 
 def as_seconds(interval: np.timedelta64 | str) -> int:

@@ -49,6 +49,7 @@ TIME = re.compile(
     r"date|time|stamp|\b(ts|tstp|dt|day|month|period|hour|start|end|from|to"
     r"|fecha|hora|datum|zeit|uhrzeit|zeitpunkt|data|mes)\b"
 )
+PLAIN_TIME = _whole("(reading )?(date ?time|time ?stamp|date|time)")
 OTHER_TIME = re.compile("inspec|visit|install|birth|creat|updat|modif|contract|connect|due|load")
 HOUR = _whole("hour|hr|hora|hour (ending|beginning)")
 START = re.compile(r"start|begin|\b(from|desde|von)\b")
@@ -82,7 +83,13 @@ CHANNEL = _whole(
 MAYBE_CHANNEL = _whole("((reading|rate|usage|energy|data) )?type( description)?|register")
 MAIN_CHANNEL = _whole("consumption|import(ed)?|usage|general( supply| usage)?|delivered|con|e1")
 UNIT_COLUMN = _whole("units?|uom|unit of measure(ment)?")
-_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "average"}
+TOTALS = {
+    spell(word) + colon
+    for word in ("total", "totals", "grand total", "subtotal", "sum", "summe", "average")
+    for spell in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+}
+"""Ids of rows that add up other rows."""
 
 KWH_PER_UNIT = {"kWh": 1.0, "Wh": 1e-3, "MWh": 1e3, "kW": 1.0, "W": 1e-3, "MW": 1e3}
 """For power, the kWh in one hour."""
@@ -114,10 +121,6 @@ def unit_in_prose(text: str) -> str | None:
 def without_unit(name: str) -> str:
     """A date or time from a name such as 'kwh_2024-01' or '00:30 (Wh)'."""
     return re.sub(r"(?i)(?<![a-z])([km]?wh?|usage|consumption)(?![a-z])", "", name).strip(" _()[]")
-
-
-def is_total(meter_id: str) -> bool:
-    return meter_id.lower().rstrip(":") in _TOTALS
 
 
 def is_known(name: str) -> bool:

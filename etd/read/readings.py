@@ -127,8 +127,8 @@ class Batch:
     tally: Tally = field(default_factory=Tally)
     readings: list[tuple[Meaning, Readings]] = field(default_factory=list)
     facts: FactRows | None = None
-    are_meters: bool = True
-    """False if the keys are only named, as in a table of labels."""
+    are_meters: np.ndarray | bool = True
+    """False for keys that are only named, as in a table of labels."""
 
 
 @dataclass

@@ -14,6 +14,7 @@ from etd.read.readings import Readings, compact
 
 # A logger that samples faster than this may stamp two samples with the same second.
 _JITTER_STEP_S = 60
+_MAX_JITTER_SHARE = 0.2
 
 
 def conflict_error(readings: Readings, first: int, other: int, context: Context) -> EtdError:
@@ -77,6 +78,7 @@ def drop_repeats(readings: Readings, context: Context, refusals: list[EtdError])
     is_conflict = groups.differs & ~is_second_hour
     rule = context.options.repeats
     is_jitter = context.flag(kept, "is_power") & (kept.step_s < _JITTER_STEP_S)
+    is_jitter &= (kept.length_s < _JITTER_STEP_S) & (is_conflict.mean() <= _MAX_JITTER_SHARE)
     is_settled = is_conflict & (is_jitter | (rule not in (None, "drop")))
     settled = {
         "first": kept.value,

@@ -61,7 +61,7 @@ class Roster:
             self._rows = np.pad(self._rows, (0, spare))
             self._is_meter = np.pad(self._is_meter, (0, spare))
             self._facts.grow(spare)
-        self._is_meter[codes] |= batch.are_meters
+        self._is_meter[codes[np.broadcast_to(batch.are_meters, len(codes))]] = True
         if batch.facts:
             self._facts.add(codes[batch.facts.keys], batch.facts)
         return codes
@@ -80,7 +80,7 @@ class Roster:
         if not exact and len({text.casefold() for text in meter_ids}) < len(meter_ids):
             rows: dict[str, int] = defaultdict(int)
             for text, key_rows in zip(ids, self._rows, strict=False):
-                rows[text] += key_rows
+                rows[text] += int(key_rows)
             usual = {t.casefold(): t for t in sorted(meter_ids, key=lambda t: (rows[t], t))}
             rare = sorted(meter_ids - set(usual.values()))
             tally.note("respelled_ids", len(rare), (f"{t} is {usual[t.casefold()]}" for t in rare))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import SupportsInt
 
 import numpy as np
 import pyarrow as pa
@@ -46,7 +47,7 @@ def _from_digits(text: str) -> tuple[int | None, bool]:
 
 def _halves(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Stamps cut at the first colon. Each half has few distinct values, even in a logger's file."""
-    parts = pc.split_pattern(pc.fill_null(column, ""), ":", max_splits=1)
+    parts = pc.split_pattern(pc.ascii_trim(pc.fill_null(column, ""), ' "'), ":", max_splits=1)
     offsets = to_numpy(parts.offsets, np.int32)
     tails = pa.array(offsets[:-1] + 1, mask=np.diff(offsets) < 2)
     return parts.values.take(offsets[:-1]), parts.values.take(tails)
@@ -70,7 +71,7 @@ def _from_text(column: pa.Array, order: str) -> tuple[np.ndarray, np.ndarray]:
     if has_clock.all():
         return seconds, is_utc
     bare = [
-        _from_digits(text) if (days := parse_date(text, order)) is None else (days * DAY_S, False)
+        _from_digits(text) if (date := parse_date(text, order)) is None else (date * DAY_S, False)
         for text in heads
     ]
     return (
@@ -142,5 +143,5 @@ def settle_date_order(columns: Iterable[pa.Array]) -> str:
     return vote.order()
 
 
-def stamp_text(seconds: int) -> str:
+def stamp_text(seconds: SupportsInt) -> str:
     return str(np.datetime64(int(seconds), "s")).replace("T", " ").removesuffix(" 00:00:00")

@@ -36,9 +36,16 @@ class Table(ABC):
 
     @abstractmethod
     def map_blocks(
-        self, columns: Sequence[int], work: Callable[[Block], Result]
+        self, columns: Sequence[int], work: Callable[[Block], Result], is_logger: bool = False
     ) -> Iterator[Result]:
-        """Run `work`, perhaps on several threads, on each block of rows in turn."""
+        """Run `work`, perhaps on several threads, on each block of rows in turn.
+
+        `is_logger` says that the columns are the first two: a stamp and a number.
+        """
+
+    def timezone(self, column: int) -> str | None:
+        """The zone that the container itself gives a column."""
+        return None
 
     def texts(self, column: int) -> list[str]:
         """A column's filled cells in the sample."""

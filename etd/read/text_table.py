@@ -1,12 +1,12 @@
 """Delimited text: DuckDB sniffs the dialect, and Arrow parses blocks of whole lines."""
 
-import codecs
 import csv
 import io
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -18,62 +18,41 @@ import pyarrow.csv
 from etd.read.arrays import clean, text_array, to_arrow
 from etd.read.header import MAX_TITLE_ROWS, find_header
 from etd.read.limits import MAX_LINE_BYTES, unpacked_limit
+from etd.read.lines import Lines, LinesError, not_text, read_lines
+from etd.read.loggers import scan_first_columns
 from etd.read.sources import Source
 from etd.read.table import SAMPLE_ROWS, Block, Result, Table
 from etd.read.workers import map_ahead
 
-BLOCK_BYTES = 4 << 20
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SNIFF = """
+    SELECT Delimiter FROM sniff_csv(
+        $1, buffer_size = $2, max_line_size = $2,
+        all_varchar = true, null_padding = true, ignore_errors = true
+    )
+"""
+_SAMPLE_BYTES = 1 << 17
 
 
-@dataclass(frozen=True)
-class Lines:
-    """Whole lines of UTF-8."""
-
-    data: bytes
-    first: int
-
-
-def count_byte(data: bytes, byte: bytes) -> int:
-    # Several times as fast as bytes.count.
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte))) if byte in data else 0
-
-
-def _count_lines(data: bytes) -> int:
-    return count_byte(data, b"\n") or count_byte(data, b"\r")
-
-
-def _end_of_last_row(data: bytes) -> int:
-    """Just after the last line end that is outside quotes."""
-    newline = b"\n" if b"\n" in data else b"\r"
-    end = last = data.rfind(newline) + 1
-    quotes = count_byte(data, b'"') - data.count(b'"', last)
-    for _ in range(100):
-        if quotes % 2 == 0:
-            return end or last
-        previous = data.rfind(newline, 0, end - 1) + 1
-        quotes, end = quotes - data.count(b'"', previous, end), previous
-    return last
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1})
 
 
 def sniff_delimiter(lines: list[str]) -> str:
     if hint := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0], re.IGNORECASE):
         return hint[1]
     filled = [line.rstrip("\r\n") for line in lines if line.strip()]
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
+    with tempfile.TemporaryDirectory() as folder, _database().cursor() as database:
         sample = Path(folder, "sample.csv")
-        sample.write_text("\n".join(filled) + "\n", encoding="utf-8")
-        query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, max_line_size = ?, {})"
-        # The strict reading tells delimiters apart best, but fails on a ragged row.
-        for tolerance in ("ignore_errors = false", "ignore_errors = true"):
-            try:
-                arguments = [str(sample), 2 * MAX_LINE_BYTES]
-                found = database.execute(query.format(tolerance), arguments).fetchall()[0][0]
-            except duckdb.Error:
-                continue
-            if found in filled[len(filled) // 2]:
-                return found
-    return ","
+        size = sample.write_bytes("\n".join([*filled, ""]).encode())
+        try:
+            ((found,),) = database.execute(_SNIFF, [str(sample), size + 1000]).fetchall()
+        except duckdb.Error:
+            # The rows are then parsed as comma-separated, which names the line at fault.
+            return ","
+    # The sniffer breaks a tie for the comma, though here it is the decimal mark.
+    return ";" if found == "," and all(";" in line for line in filled) else found
 
 
 class TextTable(Table):
@@ -81,7 +60,7 @@ class TextTable(Table):
         """`content` is comma-separated UTF-8 that stands in for the file's bytes."""
         self.source, self._encoding, self._content = source, encoding, content
         lines = self._first_lines()
-        if not any(line.strip(" ,;\t\r\n") for line in lines):
+        if not any(line.strip() for line in lines):
             raise self.error("the file is empty.")
         self.check_width(max(max(map(line.count, ",;\t|")) for line in lines))
         if content is None:
@@ -91,6 +70,8 @@ class TextTable(Table):
             rows.append(row)
             line_after.append(line)
         self.first_rows = [row for row in rows if any(row)][:2]
+        if not self.first_rows:
+            raise self.error("the file is empty.")
         header = find_header(rows)
         self.names, self.title = header.names, header.title
         self._skipped_bytes = len("".join(lines[: line_after[header.first_data_row]]).encode())
@@ -99,7 +80,7 @@ class TextTable(Table):
         body = (row for row in rows[header.first_data_row :] if any(row))
         self.sample = [row[:width] + [""] * (width - len(row)) for row in body]
 
-    def split(self, lines: Iterator[str] | list[str]) -> Iterator[tuple[int, list[str]]]:
+    def split(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Each row's last line number and clean cells."""
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
         try:
@@ -108,66 +89,40 @@ class TextTable(Table):
         except csv.Error as error:
             raise self.error(f"not a table ({error}).", reader.line_num) from None
 
-    def _first_lines(self) -> list[str]:
-        head = next(self._blocks(), Lines(b"", 1))
-        # Few rows of a wide table tell as much as many of a narrow one.
-        found = [line[0] for line in islice(_LINE.finditer(head.data), SAMPLE_ROWS)]
-        ends = np.cumsum([len(line) for line in found])
-        kept = found[: max(20, int(np.searchsorted(ends, 1 << 18)))]
-        if b"\0" in head.data[:4]:
-            raise self._not_text(1)
-        return [self._decode(Lines(line, number)) for number, line in enumerate(kept, 1)]
-
-    def _not_text(self, line: int | None) -> Exception:
-        advice = "Save it as CSV UTF-8, or name its encoding, such as --encoding cp1252 or utf-16."
-        return self.error(f"not {self._encoding} text. {advice}", line)
-
-    def _decode(self, lines: Lines) -> str:
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
         try:
-            return lines.data.decode()
-        except UnicodeDecodeError as error:
-            raise self._not_text(lines.first + _count_lines(lines.data[: error.start])) from None
-
-    def _chunks(self) -> Iterator[bytes]:
-        if self._content is not None:
-            stream = io.BytesIO(self._content)
-            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
-            return
-        with self.source.open() as file:
-            chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
-            if self._encoding != "utf-8":
-                chunks = map(str.encode, codecs.iterdecode(chunks, self._encoding))
-            allowed = unpacked_limit(self.source.path.stat().st_size)
-            try:
-                for chunk in chunks:
-                    if (allowed := allowed - len(chunk)) < 0:
-                        raise self.error("unpacks to more than the limit. Unpack it first.")
-                    yield chunk
-            except UnicodeError:
-                raise self._not_text(None) from None
+            yield
+        except LinesError as error:
+            raise self.error(error, error.line) from None
 
     def _blocks(self) -> Iterator[Lines]:
-        rest, line = b"", 1
-        for number, chunk in enumerate(self._chunks()):
-            data = rest + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))
-            if len(data) > MAX_LINE_BYTES and not re.search(
-                b"[\r\n]", memoryview(data)[:MAX_LINE_BYTES]
-            ):
-                raise self.error(f"the line is longer than {MAX_LINE_BYTES >> 20} MiB.", line)
-            end = _end_of_last_row(data) if len(chunk) >= BLOCK_BYTES // 2 else 0
-            whole, rest = data[:end], data[end:]
-            if whole:
-                yield Lines(whole, line)
-                line += _count_lines(whole)
-        if rest:
-            yield Lines(rest, line)
+        if self._content is not None:
+            yield from read_lines(io.BytesIO(self._content), "utf-8", len(self._content))
+            return
+        with self.source.open() as stream:
+            size = self.source.path.stat().st_size
+            is_plain = not self.source.is_packed and self._encoding == "utf-8"
+            yield from read_lines(
+                stream, self._encoding, size if is_plain else unpacked_limit(size)
+            )
+
+    def _first_lines(self) -> list[str]:
+        with self._naming_errors():
+            head = next(self._blocks(), Lines(bytearray(), 1)).data
+            if b"\0" in head[:4]:
+                raise not_text(1)
+            found = [bytearray(line[0]) for line in islice(_LINE.finditer(head), SAMPLE_ROWS)]
+            # Few rows of a wide table tell as much as many of a narrow one.
+            enough = np.searchsorted(np.cumsum([len(line) for line in found]), _SAMPLE_BYTES)
+            return [Lines(line, n).decode() for n, line in enumerate(found[: max(20, enough)], 1)]
 
     def text_lines(self) -> Iterator[str]:
-        for block in self._blocks():
-            yield from io.StringIO(self._decode(block), newline="")
+        with self._naming_errors():
+            for block in self._blocks():
+                yield from io.StringIO(block.decode(), newline="")
 
-    def data_blocks(self) -> Iterator[Lines]:
-        """The lines below the header."""
+    def _data_blocks(self) -> Iterator[Lines]:
         for block in self._blocks():
             if block.first == 1:
                 block = Lines(block.data[self._skipped_bytes :], self._skipped_lines + 1)
@@ -175,13 +130,19 @@ class TextTable(Table):
                 yield block
 
     def map_blocks(
-        self, columns: Sequence[int], work: Callable[[Block], Result]
+        self, columns: Sequence[int], work: Callable[[Block], Result], is_logger: bool = False
     ) -> Iterator[Result]:
-        return map_ahead(lambda lines: work(self.parse(lines, columns)), self.data_blocks())
+        def parse(lines: Lines) -> Block:
+            if is_logger and (scanned := scan_first_columns(lines.data, len(self.names))):
+                return Block(dict(enumerate(scanned)), lines.first + np.arange(len(scanned[0])))
+            return self._parse(lines, columns)
 
-    def parse(self, lines: Lines, columns: Sequence[int]) -> Block:
+        with self._naming_errors():
+            yield from map_ahead(lambda lines: work(parse(lines)), self._data_blocks())
+
+    def _parse(self, lines: Lines, columns: Sequence[int]) -> Block:
         if not lines.data.isascii():
-            self._decode(lines)
+            lines.decode()
         misfits: dict[int, str] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -207,7 +168,7 @@ class TextTable(Table):
             ),
         )
         numbers = lines.first + np.arange(len(table) + len(misfits))
-        self._check_quotes(lines, len(numbers))
+        lines.check_quotes(len(numbers))
         arrays = {
             int(name): pa.concat_arrays(table[name].chunks or [text_array([])]) for name in wanted
         }
@@ -216,14 +177,6 @@ class TextTable(Table):
         block = Block(arrays, np.delete(numbers, np.array(list(misfits)) - lines.first))
         is_cut_short = not lines.data.endswith((b"\n", b"\r"))
         return self._mend(block, misfits, numbers[-1] if is_cut_short else None)
-
-    def _check_quotes(self, lines: Lines, rows: int) -> None:
-        """An open quote would swallow the rows below it."""
-        if count_byte(lines.data, b'"') % 2 and rows < _count_lines(lines.data):
-            quotes = np.cumsum([line.count(b'"') for line in lines.data.splitlines()])
-            closed = np.flatnonzero(np.append(0, quotes) % 2 == 0)
-            opened = closed[np.diff(closed, append=len(quotes) + 1) > 1][0]
-            raise self.error("a quotation mark is never closed.", lines.first + int(opened))
 
     def _mend(self, block: Block, misfits: dict[int, str], cut_line: int | None) -> Block:
         """Put back rows that only lack unused cells, or only have spare empty ones."""

@@ -11,6 +11,7 @@ from etd.read.arrays import cell_text, distinct
 from etd.read.layouts import columns
 from etd.read.layouts.channels import IdColumns, Identities
 from etd.read.layouts.facts import FactColumns
+from etd.read.loggers import fold_minutes
 from etd.read.numbers import GARBLED, AmbiguousNumberError, evident_decimal, parse_numbers
 from etd.read.options import ReadOptions
 from etd.read.quality import Tally
@@ -37,7 +38,7 @@ def find_unit(table: Table, options: ReadOptions, header: str, usual: str | None
 
 
 def meaning_of(header: str, options: ReadOptions, stamps: str | None) -> Meaning:
-    is_register = names.has(names.REGISTER, header) or None
+    is_register: bool | None = names.has(names.REGISTER, header) or None
     if options.readings:
         is_register = options.readings == "register"
     may_be_register = names.has(names.MAYBE_REGISTER, header)
@@ -80,19 +81,23 @@ class Cells:
             "values": first if first == last else f"{len(self.values)} columns, {first} to {last}",
             "unit": self.unit or f"as in {table.name(self.unit_column or 0)}",
         }
-        blocks = table.map_blocks(self.wanted, cells.read)
+        is_logger = (self.wanted, self.values) == ([0, 1], [1]) and decimal != ","
+        blocks = table.map_blocks(self.wanted, cells.read, is_logger and len(table.names) > 2)
         return Understood([description | self.facts.describe()], blocks)
 
     def read(self, block: Block) -> Batch:
         who, when, values = self.ids.read(block), self.when(block), self._numbers(block)
         batch = Batch(who.keys)
         self._count_ragged(block, batch.tally)
-        key_of_row = compact(who.key_of_row)
-        has_meter = np.array([bool(key) for key in who.keys], bool)[key_of_row]
-        is_excluded = who.is_excluded[key_of_row]
+        has_meter, is_excluded = who.has_meter, who.is_excluded[compact(who.key_of_row)]
         units = self._units(block)
         is_excluded = is_excluded | units.pop(None, False)
         is_placed = (has_meter & ~is_excluded)[:, None] & (when.stamp_s != NO_TIME)
+        if not self.is_row_per_meter and not is_placed.all():
+            # A note below the table is not a meter.
+            batch.are_meters = (
+                np.bincount(who.key_of_row[is_placed.any(axis=1)], minlength=len(who.keys)) > 0
+            )
         is_used = is_placed & np.isfinite(values)
         batch.tally.count("used", np.count_nonzero(is_used))
         if not is_used.all():
@@ -105,7 +110,7 @@ class Cells:
             meaning = replace(self.meaning, is_utc=when.is_utc)
             if unit in names.POWER_UNITS:
                 meaning = replace(meaning, is_power=True, is_register=False)
-            batch.readings.append((meaning, readings))
+            batch.readings.append((meaning, fold_minutes(readings, meaning, self.options)))
         batch.facts = self.facts.read(block, who.key_of_row, constant(has_meter, len(values)))
         return batch
 
@@ -127,9 +132,10 @@ class Cells:
         if self.unit_column is None:
             return {self.unit: np.ones(1, bool)}
         texts, positions = distinct(block.columns[self.unit_column])
+        header = self.table.names[self.unit_column]
         units = [names.unit_in(text) for text in texts]
         for at, text in enumerate(texts):
-            if not text:
+            if text in ("", header):
                 units[at] = self.unit or next(filter(None, units), "kWh")
             elif not units[at] and not names.has(names.NOT_ENERGY, text):
                 line = block.lines[np.argmax(positions == at)]
@@ -173,9 +179,9 @@ class Cells:
     ) -> None:
         is_empty = np.isnan(values)
         has_no_time = np.broadcast_to(when.stamp_s == NO_TIME, values.shape)
-        is_nameless = np.array([not key for key in who.keys], bool)[who.key_of_row] & ~is_excluded
-        is_nowhere = has_no_time[:, 0] if self.time_columns else is_nameless
-        is_blank = is_nowhere & is_empty.all(axis=1) & (is_nameless | (self.ids.id is None))
+        is_nameless = ~who.has_meter & ~is_excluded
+        is_nowhere = is_nameless if self.is_row_per_meter else has_no_time[:, 0]
+        is_blank = is_nowhere & is_empty.all(axis=1)
         is_excluded = np.broadcast_to(is_excluded, len(values))
         is_counted = ~(is_blank | is_excluded)[:, None]
         tally.count("missing", np.count_nonzero(is_empty & is_counted))
@@ -188,7 +194,7 @@ class Cells:
         rows, slots = np.nonzero(~is_used & ~is_empty & is_counted)
 
         def evidence() -> Iterator[str]:
-            for row, slot in zip(rows, slots, strict=True):
+            for row, slot in zip(map(int, rows), slots, strict=True):
                 if values[row, slot] == GARBLED:
                     cause = f"{cell_text(block.columns[self.values[slot]], row)} is not a number"
                 elif has_no_time[row, slot]:

@@ -41,7 +41,6 @@ class Channels:
 
 
 def series_key(meter_id: str, channel: str = "", serial: str = "") -> str:
-    meter_id = meter_id.replace(KEY_SEPARATOR, " ")
     return KEY_SEPARATOR.join((meter_id, channel, serial)) if channel or serial else meter_id
 
 
@@ -53,6 +52,13 @@ class Identities:
     is_excluded: np.ndarray
     """For each key: whether its rows are a total or a channel that is not consumption."""
     descriptions: list[str]
+
+    @property
+    def has_meter(self) -> np.ndarray:
+        """For each row, or as one value for them all."""
+        if "" not in self.keys:
+            return np.ones(1, bool)
+        return np.array([bool(key) for key in self.keys], bool)[self.key_of_row]
 
 
 @dataclass(frozen=True)
@@ -78,27 +84,31 @@ class IdColumns:
             key_of_row = constant(np.int32(0), len(block.lines))
         else:
             ids, key_of_row = distinct(block.columns[self.id])
-        combinations: list[tuple[str, ...]] = [(text,) for text in ids]
+        # Exports that were joined end to end repeat their header.
+        not_meters = set() if self.id is None else {*names.TOTALS, self.table.name(self.id)}
+        if self.channel is None and self.serial is None and not_meters.isdisjoint(ids):
+            return Identities(ids, key_of_row, np.zeros(len(ids), bool), ids)
+        found: list[tuple[str, ...]] = [(text,) for text in ids]
         for column in (self.channel, self.serial):
-            if column is None:
-                combinations = [(*known, "") for known in combinations]
-                continue
-            texts, positions = distinct(block.columns[column])
+            texts, positions = ([""], 0) if column is None else distinct(block.columns[column])
             pairs = key_of_row.astype(np.int64) * len(texts) + positions
             pairs, key_of_row = np.unique(pairs, return_inverse=True)
-            combinations = [(*combinations[p // len(texts)], texts[p % len(texts)]) for p in pairs]
-        names_used = {channel for _, channel, _ in combinations}
-        key_of = {n: "" if self.channel is None else self.channels.key(n) for n in names_used}
-        keys = [
-            series_key(meter, key_of[channel] or "", serial)
-            if meter and not names.is_total(meter) and key_of[channel] is not None
-            else ""
-            for meter, channel, serial in combinations
-        ]
+            found = [
+                (*found[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs.tolist()
+            ]
+        key_of = {"": ""} | {
+            name: self.channels.key(name)
+            for name in sorted({f[1] for f in found if f[0] not in not_meters})
+            if self.channel is not None
+        }
         is_excluded = [
-            not key and bool(known[0]) for key, known in zip(keys, combinations, strict=True)
+            meter in not_meters or key_of[channel] is None for meter, channel, _ in found
         ]
-        descriptions = [channel or meter for meter, channel, _ in combinations]
+        keys = [
+            "" if is_out or not meter else series_key(meter, key_of[channel] or "", serial)
+            for (meter, channel, serial), is_out in zip(found, is_excluded, strict=True)
+        ]
+        descriptions = [channel or meter for meter, channel, _ in found]
         return Identities(keys, key_of_row, np.array(is_excluded, bool), descriptions)
 
 

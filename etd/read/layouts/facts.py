@@ -89,7 +89,8 @@ def label_column(
     table: Table, options: ReadOptions, among: Collection[int], is_per_meter: bool
 ) -> int | None:
     if options.label_column is not None:
-        return columns.chosen(table, options.label_column)
+        column = columns.chosen(table, options.label_column)
+        return column if column in among else None
     found = columns.named(table, names.LABEL, among)
     if not found and is_per_meter:
         found = columns.named(table, names.METER_LABEL, among)
@@ -133,7 +134,7 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
             if sum(map(bool, cells)) > 1:
                 raise table.error(f"has {len(cells)} cells, but the header has {len(every)}.", line)
         ids, keys = distinct(block.columns[id_column])
-        is_id = np.array([bool(text) and not names.is_total(text) for text in ids], bool)[keys]
+        is_id = np.array([bool(text) and text not in names.TOTALS for text in ids], bool)[keys]
         return Batch(ids, facts=facts.read(block, keys, is_id), are_meters=False)
 
     description = {"file": table.place(), "layout": "labels and attributes"}

@@ -152,4 +152,5 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     )
     if bill_ends:
         return cells.understood("a row for each bill", f"{times.name} to {bill_ends[0].name}")
-    return cells.understood("a row for each reading", times.name)
+    understood = cells.understood("a row for each reading", times.name)
+    return replace(understood, timezone=times.timezone)

@@ -34,8 +34,7 @@ def _cells(
         id_column = columns.row_id_column(table, spare)
     if id_column is None and len(table.sample) > 1:
         raise table.error(
-            f"has a row for each meter, but no id among {columns.listed(table, spare) or 'its columns'}. "
-            "Name the column with --id-column."
+            "has a row for each meter, but no column of ids. Name it with --id-column."
         )
     ids, units = id_columns(table, options, id_column, spare), unit_column(table, spare)
     spare = [column for column in spare if column not in (*ids.wanted, units)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +32,7 @@ def check_years(table: Table, block: Block | None, seconds: np.ndarray) -> None:
         raise table.error(
             f"the stamp {stamp_text(seconds[row])} is outside the years {FIRST_YEAR} to "
             f"{LAST_YEAR}. Correct or remove it.",
-            block and block.lines[row],
+            block.lines[row] if block else None,
         )
 
 
@@ -115,19 +115,25 @@ def _one_date_column(table: Table, dated: list[int]) -> int:
     return dated[0]
 
 
-def time_columns(table: Table, options: ReadOptions, among: Collection[int]) -> TimeColumns | None:
-    column = columns.chosen(table, options.time_column)
-    if column is None and (dated := dated_columns(table, among)):
+def _date_columns(table: Table, options: ReadOptions, among: Collection[int]) -> list[int]:
+    if (column := columns.chosen(table, options.time_column)) is not None:
+        return [column]
+    if dated := dated_columns(table, among):
         columns.required(table, options.time_column, "--time-column")
-        column = _one_date_column(table, dated)
-    if column is not None:
-        date, order = [column], date_order(table, column, options)
-    else:
-        parts = [columns.named(table, part, among)[:1] for part in _DATE_PARTS]
-        if not (parts[0] and parts[1]):
-            return None
-        date, order = [column for part in parts for column in part], "ymd"
-    times = TimeColumns(table, date, None, order, options.timezone)
+        return [_one_date_column(table, dated)]
+    parts = [columns.named(table, part, among)[:1] for part in _DATE_PARTS]
+    if parts[0] and parts[1]:
+        return [column for part in parts for column in part]
+    # Readings whose stamps are unreadable must fail by line, not pass as a table of attributes.
+    has_unit = any(names.unit_in(name) for name in table.names)
+    return columns.named(table, names.PLAIN_TIME, among)[:1] if has_unit else []
+
+
+def time_columns(table: Table, options: ReadOptions, among: Collection[int]) -> TimeColumns | None:
+    if not (date := _date_columns(table, options, among)):
+        return None
+    order = date_order(table, date[0], options) if len(date) == 1 else "ymd"
+    times = TimeColumns(table, date, None, order, options.timezone or table.timezone(date[0]))
     clocks = [c for c in among if c not in date and columns.holds_clock_times(table, c)]
     if not clocks:
         return times
@@ -135,4 +141,4 @@ def time_columns(table: Table, options: ReadOptions, among: Collection[int]) -> 
     if (seconds[seconds != NO_TIME] % DAY_S).any():
         return times
     best = columns.named(table, names.START, clocks) or columns.named(table, names.TIME, clocks)
-    return TimeColumns(table, date, (best or clocks)[0], order, options.timezone)
+    return replace(times, clock=(best or clocks)[0])
