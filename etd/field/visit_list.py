@@ -136,7 +136,7 @@ def _visit(row: Mapping, source: str) -> Visit:
 
 
 def read_filled_list(path: Path, options: ReadOptions = DEFAULTS) -> list[Visit]:
-    """The rows that were filled in, by date. One bad row refuses the whole file, naming its line."""
+    """The filled rows, by date. One bad row refuses the whole file, naming its line."""
     table = read_table(path, options.encoding)
     if not set(map(names.words, table)) & set(HEADERS_TO_FILL["outcome"]):
         raise EtdError(f"{path}: has no `outcome` column. Fill in the plan's {FILE_NAME}.")
