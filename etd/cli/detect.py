@@ -38,7 +38,7 @@ def train(
     \b
     Example:
       etd train exports/ -o lookout.etd
-      etd train exports/ --outcomes outcomes.csv -o lookout.etd
+      etd train exports/ --outcomes outcomes.json -o lookout.etd
     """
     from etd.detector.batch import train_files
 

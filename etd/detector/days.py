@@ -16,13 +16,13 @@ from etd.features.windows import Features, joined, prefixed
 
 PREVALENCE = 0.05
 """The share of meters, or of days, that scores from simulated attacks take to be tampered with."""
-RECIPE = Recipe(trees=200, depth=6, learning_rate=0.1, min_leaf_weight=3)
-COARSE_RECIPE = Recipe(trees=40, depth=4, learning_rate=0.25, min_leaf_weight=3, column_share=0.5)
-MAX_DAYS, MAX_COARSE_DAYS = 120_000, 12_000
-FORECASTER_CELLS = 700_000
+RECIPE = Recipe(trees=80, depth=5, learning_rate=0.18)
+COARSE_RECIPE = Recipe(trees=40, depth=4, learning_rate=0.25, column_share=0.5)
+MAX_DAYS, MAX_COARSE_DAYS = 90_000, 12_000
+FORECASTER_CELLS = 1_200_000
 REUSE = 10
 """How many times over small data is drawn, with fresh attacks each time."""
-LASTING_SHARE = 0.0
+LASTING_SHARE, COARSE_LASTING_SHARE = 0.04, 0.5
 
 
 def _features(forecaster: Network | None, panel: Panel, last: int) -> Features:
@@ -48,7 +48,8 @@ class DayModel:
         has_shape = simulator.has_shape
         length = min(simulator.span, (HISTORY_SPANS + 1) * simulator.spans.usual)
         wanted = min(REUSE * simulator.is_seen.sum(), MAX_DAYS if has_shape else MAX_COARSE_DAYS)
-        episodes = simulator.scattered(max(wanted // length, 30), length, LASTING_SHARE)
+        lasting_share = LASTING_SHARE if has_shape else COARSE_LASTING_SHARE
+        episodes = simulator.scattered(max(wanted // length, 30), length, lasting_share)
         panel, forecaster = episodes.panel, None
         if has_shape:
             some = slice(None, None, panel.kwh.size // FORECASTER_CELLS + 1)
@@ -61,6 +62,7 @@ class DayModel:
             episodes.folds[panel.is_seen.nonzero()[0]],
             RECIPE if has_shape else COARSE_RECIPE,
             seed,
+            episodes.groups[panel.is_seen],
         )
         return cls(forecaster, committee.at_prevalence(PREVALENCE, labels))
 

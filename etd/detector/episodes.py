@@ -1,28 +1,31 @@
 """Training examples: stretches of the user's own readings, some with simulated tampering."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from etd.detector.committee import FOLDS
-from etd.features.panel import DAY_PARTS, Panel, reading_ends, spans_of
+from etd.features.panel import DAY_PARTS, Panel, longest_span, spans_of
 from etd.features.peers import IDLE_KWH, Peers, totals_kwh
 from etd.features.windows import mean
 from etd.meters import Meters
 from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
 
-DAY_ATTACKS = dict.fromkeys(SIX_ATTACKS, 1.0) | {"scale": 2.5, "reverse": 1.5}
-DAY_ATTACKS |= dict.fromkeys(("cap", "subtract", "on_off", "peak_scale"), 0.2)
+DAY_ATTACKS = dict.fromkeys(SIX_ATTACKS, 1.0) | {"scale": 2.0, "reverse": 1.3}
+DAY_ATTACKS |= dict.fromkeys(("cap", "subtract", "on_off", "peak_scale"), 0.15)
 """How often each family is drawn. Those that are hard to see get more examples."""
-LASTING_ATTACKS = DAY_ATTACKS | dict.fromkeys(("ramp", "replay", "swap"), 0.25)
+LASTING_ATTACKS = DAY_ATTACKS | dict.fromkeys(("ramp", "replay", "swap"), 0.15)
 COARSE_ATTACKS = {"scale": 4.0, "random_scale": 1.5} | dict.fromkeys(
     ("random_mean", "flat_mean", "cap", "subtract", "on_off", "ramp", "replay", "swap"), 0.5
 )
 STEADY_ATTACKS = ("scale", "cap", "subtract")
 """Families that may keep one setting for the whole time, as a fitted device would."""
-SCATTERED_SHARE = 0.2
+GROUP_OF_ATTACK = {"scale": 1, "reverse": 2}
+"""The attacks that leave a day looking natural get trees of their own; the rest share group 0."""
+LASTING_GROUP = 3
+SCATTERED_SHARE = 0.18
 SMALL_GROUP = 8
-VARIED_SHARE = 0.75
+VARIED_SHARE = 0.65
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Episodes:
     panel: Panel
     true_totals: np.ndarray
     is_theft: np.ndarray
+    groups: np.ndarray
     folds: np.ndarray
 
 
@@ -46,7 +50,7 @@ class Simulator:
         self.has_shape = meters.slots_per_day >= DAY_PARTS
         totals = totals_kwh(meters.by_day)
         self.is_seen = np.isfinite(totals)
-        self.span = int((reading_ends(totals) - self.is_seen.argmax(axis=1)).max())
+        self.span = longest_span(totals)
         self.folds = self.rng.permutation(len(meters)) % FOLDS
         # The model may later score a whole town, a street or one meter.
         groups = [
@@ -97,69 +101,68 @@ class Simulator:
 
     def scattered(self, count: int, length: int, lasting_share: float) -> Episodes:
         """Episodes with single days attacked; in `lasting_share` of them, a run of days instead."""
-        honest, rows = self._draw(count, length)
-        kwh, is_theft = honest.kwh.copy(), np.zeros_like(honest.is_seen)
-        is_lasting = self.rng.random(count) < lasting_share
-        rate = self.rng.uniform(0, 2 * SCATTERED_SHARE, (count, 1)) * ~is_lasting[:, None]
-        is_chosen = (self.rng.random(is_theft.shape) < rate) & (honest.totals > IDLE_KWH)
-        names = self._choose(
-            DAY_ATTACKS if honest.has_shape else {"random_scale": 1}, is_theft.size
-        )
+        episodes, rows = self._honest(count, length)
+        kwh, rng = episodes.panel.kwh, self.rng
+        is_lasting = rng.random(count) < lasting_share
+        rate = rng.uniform(0, 2 * SCATTERED_SHARE, (count, 1)) * ~is_lasting[:, None]
+        is_chosen = (rng.random(kwh.shape[:2]) < rate) & (episodes.true_totals > IDLE_KWH)
+        names = self._choose(DAY_ATTACKS if self.has_shape else {"random_scale": 1}, is_chosen.size)
         for name in np.unique(names):
             cells = is_chosen & (names == name).reshape(is_chosen.shape)
             steps = self.steps[rows[cells.nonzero()[0]]]
-            kwh[cells], is_theft[cells] = apply_attack(name, kwh[cells], steps, self.rng)
-        return self._with_runs(honest, rows, kwh, is_theft, np.flatnonzero(is_lasting))
+            kwh[cells], episodes.is_theft[cells] = apply_attack(name, kwh[cells], steps, rng)
+            episodes.groups[cells] = GROUP_OF_ATTACK.get(name, 0)
+        self._attack_runs(episodes, rows, np.flatnonzero(is_lasting))
+        episodes.groups[is_lasting] = LASTING_GROUP * self.has_shape
+        return episodes
 
     def lasting(self, count: int, length: int) -> Episodes:
         """Episodes of which about half have a run of attacked periods."""
-        honest, rows = self._draw(count, length)
         cropped = self.rng.integers(0, length - self.spans.least + 1, count)
         cropped *= self.rng.random(count) < (0.5 if length > 3 * self.spans.usual else 0.1)
-        honest.kwh[np.arange(length) < cropped[:, None]] = np.nan
-        attacked = np.flatnonzero(self.rng.random(count) < 0.5)
-        is_theft = np.zeros_like(honest.is_seen)
-        return self._with_runs(honest, rows, honest.kwh.copy(), is_theft, attacked)
+        episodes, rows = self._honest(count, length, cropped)
+        self._attack_runs(episodes, rows, np.flatnonzero(np.arange(count) % 2))
+        return episodes
 
-    def _with_runs(
-        self,
-        honest: Panel,
-        rows: np.ndarray,
-        kwh: np.ndarray,
-        is_theft: np.ndarray,
-        attacked: np.ndarray,
-    ) -> Episodes:
-        names = self._choose(LASTING_ATTACKS if honest.has_shape else COARSE_ATTACKS, len(attacked))
+    def _honest(
+        self, count: int, length: int, cropped: np.ndarray | None = None
+    ) -> tuple[Episodes, np.ndarray]:
+        """Episodes to be attacked in place, without their first `cropped` periods; and their meters."""
+        panel, rows = self._draw(count, length)
+        if cropped is not None:
+            panel.kwh[np.arange(length) < cropped[:, None]] = np.nan
+        totals = totals_kwh(panel.kwh).copy()
+        marks = np.zeros(totals.shape, dtype=bool), np.zeros(totals.shape, dtype=np.int8)
+        return Episodes(panel, totals, *marks, self.folds[rows]), rows
+
+    def _attack_runs(self, episodes: Episodes, rows: np.ndarray, attacked: np.ndarray) -> None:
+        kwh, rng = episodes.panel.kwh, self.rng
+        names = self._choose(LASTING_ATTACKS if self.has_shape else COARSE_ATTACKS, len(attacked))
         for row, name in zip(attacked, names, strict=True):
-            run = self._run(honest, row)
-            days = honest.kwh[row, run]
+            run = self._run(np.isfinite(episodes.true_totals[row]))
+            days = kwh[row, run]
             if name == "swap":
-                reported = swap(days, honest.kwh[self.rng.integers(len(rows)), run], self.rng)
+                reported = swap(days, kwh[row - 1, run], rng)
             else:
-                is_steady = name in STEADY_ATTACKS and self.rng.random() < 0.65
-                is_joined = is_steady or not (honest.has_shape or name in ("ramp", "replay"))
+                is_steady = name in STEADY_ATTACKS and rng.random() < 0.65
+                is_joined = is_steady or not (self.has_shape or name in ("ramp", "replay"))
                 given = days.reshape(1, -1) if is_joined else days
-                reported = ATTACKS[name](given, self.rng).reshape(days.shape)
-            steps = np.full(len(days), self.steps[rows[row]])
-            kwh[row, run], is_theft[row, run] = as_reported(reported, days, steps)
-        is_theft &= honest.totals > IDLE_KWH
-        return Episodes(replace(honest, kwh=kwh), honest.totals, is_theft, self.folds[rows])
+                reported = ATTACKS[name](given, rng).reshape(days.shape)
+            kwh[row, run], is_theft = as_reported(reported, days, self.steps[rows[[row]]])
+            episodes.is_theft[row, run] = is_theft & (episodes.true_totals[row, run] > IDLE_KWH)
+            episodes.groups[row] = GROUP_OF_ATTACK.get(name, 0) * self.has_shape
 
-    def _run(self, honest: Panel, row: int) -> np.ndarray:
-        """The periods attacked: mostly from some date on, at times on and off, or since ended."""
-        length = honest.totals.shape[1]
-        span = length - honest.is_seen[row].argmax()
-        longest = max(span - self.spans.short, span // 2, 1)
-        shortest = min(self.spans.short // 2 + 1, longest)
+    def _run(self, is_seen: np.ndarray) -> np.ndarray:
+        """The periods attacked: mostly from some date on; at times on and off, over, or all."""
+        spans, length = self.spans, len(is_seen)
+        span = length - is_seen.argmax()
+        longest = max(span - spans.short, span // 2, 1)
+        shortest = min(spans.short - 1, longest)
         duration = round(self.rng.uniform(shortest**0.25, longest**0.25) ** 4)
-        style = self.rng.choice(
-            ["lasting", "on_and_off", "ended", "always"], p=[0.8, 0.07, 0.08, 0.05]
-        )
-        run = np.arange(
-            length - (span if style == "always" and honest.has_shape else duration), length
-        )
-        if style == "on_and_off":
-            return run[(self.rng.random(len(run)) < 0.5) | (run == length - 1)]
-        if style == "ended":
-            return (run - self.rng.integers(self.spans.short, 2 * self.spans.usual)).clip(0)
-        return run
+        run, style = np.arange(length - duration, length), self.rng.random()
+        if style < 0.06:
+            return run[(self.rng.random(duration) < 0.5) | (run == length - 1)]
+        if style < 0.14:
+            run -= self.rng.integers(spans.short, 2 * spans.usual)
+            return run[run >= 0]
+        return np.arange(length - span, length) if style < 0.17 else run

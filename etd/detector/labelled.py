@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import FOLDS, Committee, Recipe, fit_logistic
+from etd.detector.committee import FOLDS, Committee, Recipe
+from etd.detector.odds import fit_logistic
 from etd.detector.simulated import SimulatedModel
 from etd.features.attributes import AttributeCoder
-from etd.features.change import Change, latest_change, meter_features
-from etd.features.panel import cut, reading_ends, spans_of
+from etd.features.change import latest_change
+from etd.features.neighbours import Neighbours, outline, unit_shape
+from etd.features.panel import cut, longest_span, reading_ends, spans_of
 from etd.features.peers import Peers, blocks, totals_kwh
 from etd.features.series import series_features
 from etd.features.windows import Features, joined, prefixed
@@ -18,7 +20,7 @@ from etd.meters import Meters
 
 MIN_EACH_CLASS = 10
 MAX_PERIODS = 1100
-RECIPE = Recipe(trees=150, depth=5, learning_rate=0.06, min_leaf_weight=3)
+RECIPE = Recipe(trees=130, depth=5, learning_rate=0.06, column_share=0.25, network_steps=500)
 BLEND_PRIOR = np.array([1.0, 0.0, 0.0])
 """Weights of the simulated odds, the label odds and a constant, before any label is seen."""
 BLEND_CERTAINTY = np.array([15.0, 15.0, 0.5])
@@ -34,21 +36,32 @@ def before_inspection(meters: Meters) -> Meters:
 
 
 def _reading_features(
-    meters: Meters, peers: Peers, change: Change, length: int, level_shares: list[float]
-) -> Features:
+    meters: Meters, peers: Peers, lasting: Features, length: int, level_shares: list[float]
+) -> tuple[Features, np.ndarray]:
+    """Features of the `length` periods up to each meter's last reading, and their outline."""
     totals = totals_kwh(meters.by_day)
     standing = peers.standing(totals, np.array(level_shares))
     rows, ends = np.arange(len(meters)), reading_ends(totals)
-    aligned = (cut(values, rows, ends, length) for values in (totals, standing))
-    lasting = meter_features(change)
-    del lasting["peer_count"]  # It describes the file, not the meter.
-    return series_features(*aligned, spans_of(meters)) | prefixed("change", lasting)
+    totals, standing = (cut(values, rows, ends, length) for values in (totals, standing))
+    features = series_features(totals, standing, spans_of(meters)) | prefixed("change", lasting)
+    del features["change_peer_count"]  # It describes the file, not the meter.
+    return features, outline(totals)
+
+
+def _outline_features(neighbours: Neighbours | None, outlines: np.ndarray) -> Features:
+    if not neighbours:
+        return {}
+    points = {f"outline{point}": values for point, values in enumerate(unit_shape(outlines).T)}
+    return points | prefixed("neighbours", neighbours.features(outlines))
 
 
 @dataclass(frozen=True)
 class LabelModel:
+    """Months are too few to tell neighbours by, so monthly data has no `neighbours`."""
+
     committee: Committee
     coder: AttributeCoder
+    neighbours: Neighbours | None
     length: int
     level_shares: list[float]
     blend: list[float]
@@ -56,31 +69,38 @@ class LabelModel:
     @classmethod
     def fit(cls, meters: Meters, peers: Peers, simulated: SimulatedModel, seed: int) -> Self | None:
         """None where there are too few thefts, or too few honest meters, to learn from."""
-        meters = before_inspection(meters)
         labels = meters.labels
         if min(labels.sum(), (1 - labels).sum()) < MIN_EACH_CLASS:
             return None
-        totals = totals_kwh(meters.by_day)
-        span = (reading_ends(totals) - np.isfinite(totals).argmax(axis=1)).max()
-        length = int(np.clip(span, 2 * spans_of(meters).short, MAX_PERIODS))
+        length = int(
+            np.clip(
+                longest_span(totals_kwh(meters.by_day)), 2 * spans_of(meters).short, MAX_PERIODS
+            )
+        )
         shares = peers.level_shares.tolist()
-        parts, simulated_odds = [], []
-        for rows in blocks(len(meters), meters.kwh.shape[1]):
-            block = meters.take(rows)
-            change = latest_change(block, peers)
-            parts.append(_reading_features(block, peers, change, length, shares))
-            simulated_odds.append(simulated.meter_log_odds(change))
-        coder = AttributeCoder.fit(meters.attributes, labels)
-        features = joined(parts) | coder.features(meters.attributes, labels)
-        shuffled = np.random.default_rng(seed).permutation(len(labels))
-        folds = np.argsort(np.lexsort([shuffled, labels])) % FOLDS
-        committee, odds = Committee.fit(features, labels, folds, RECIPE, seed)
-        blend = _fit_blend(np.concatenate(simulated_odds), odds, labels)
-        return cls(committee, coder, length, shares, blend)
 
-    def features(self, meters: Meters, peers: Peers, change: Change) -> Features:
-        readings = _reading_features(meters, peers, change, self.length, self.level_shares)
-        return readings | self.coder.features(meters.attributes)
+        def describe(block: Meters) -> Features:
+            lasting = simulated.features(latest_change(block, peers))
+            features, outlines = _reading_features(block, peers, lasting, length, shares)
+            return features | {"outlines": outlines, "odds": simulated.meters.log_odds(lasting)}
+
+        features = joined([describe(meters.take(rows)) for rows in blocks(*meters.kwh.shape)])
+        outlines, simulated_odds = features.pop("outlines"), features.pop("odds")
+        neighbours = None if meters.is_monthly else Neighbours.fit(outlines, labels)
+        coder = AttributeCoder.fit(meters.attributes, labels)
+        features |= _outline_features(neighbours, outlines)
+        features |= coder.features(meters.attributes, labels)
+        committee, odds = Committee.fit(features, labels, _folds(labels, seed), RECIPE, seed)
+        return cls(
+            committee, coder, neighbours, length, shares, _fit_blend(simulated_odds, odds, labels)
+        )
+
+    def features(self, meters: Meters, peers: Peers, lasting: Features) -> Features:
+        features, outlines = _reading_features(
+            meters, peers, lasting, self.length, self.level_shares
+        )
+        features |= _outline_features(self.neighbours, outlines)
+        return features | self.coder.features(meters.attributes)
 
     def log_odds(self, features: Features, simulated_odds: np.ndarray) -> np.ndarray:
         simulated, labelled, constant = self.blend
@@ -88,14 +108,22 @@ class LabelModel:
 
     def to_members(self) -> dict[str, bytes]:
         header = {name: getattr(self, name) for name in ("length", "level_shares", "blend")}
-        content = json.dumps(header | {"coder": asdict(self.coder)}).encode()
-        return self.committee.to_members("labels") | {"labelled.json": content}
+        members = {"labelled.json": json.dumps(header | {"coder": asdict(self.coder)}).encode()}
+        members |= {"neighbours.npy": self.neighbours.to_bytes()} if self.neighbours else {}
+        return members | self.committee.to_members("labels")
 
     @classmethod
     def from_members(cls, members: dict[str, bytes]) -> Self:
-        header = json.loads(members["labelled.json"])
+        header, known = json.loads(members["labelled.json"]), members.get("neighbours.npy")
         coder = AttributeCoder(**header.pop("coder"))
-        return cls(Committee.from_members(members, "labels"), coder, **header)
+        neighbours = Neighbours.from_bytes(known) if known else None
+        return cls(Committee.from_members(members, "labels"), coder, neighbours, **header)
+
+
+def _folds(labels: np.ndarray, seed: int) -> np.ndarray:
+    """Random folds that share each class out evenly."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    return np.argsort(np.lexsort([shuffled, labels])) % FOLDS
 
 
 def _fit_blend(simulated: np.ndarray, labelled: np.ndarray, labels: np.ndarray) -> list[float]:

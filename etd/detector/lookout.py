@@ -11,10 +11,10 @@ import pandas as pd
 
 from etd.artifact import read_artifact, write_artifact
 from etd.detector import days, labelled, simulated
-from etd.detector.committee import sigmoid
 from etd.detector.days import PREVALENCE
 from etd.detector.episodes import Simulator
-from etd.detector.labelled import LabelModel
+from etd.detector.labelled import LabelModel, before_inspection
+from etd.detector.odds import sigmoid
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
 from etd.detector.simulated import SimulatedModel
@@ -92,17 +92,25 @@ class Lookout:
         honest = _presumed_honest(meters)
         peers = peers or Peers.of([meters])
         from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
-        from_labels = LabelModel.fit(meters, peers, from_attacks, seed)
+        inspected = before_inspection(meters)
+        visits = meters.inspected_on[np.isfinite(meters.labels) & ~np.isnat(meters.inspected_on)]
+        from_labels = LabelModel.fit(inspected, peers, from_attacks, seed)
         data = {
             "meters": len(meters),
             "first": str(meters.dates[0]),
             "last": str(meters.dates[-1]),
             "labelled_theft": int((meters.labels == 1).sum()),
             "labelled_honest": int((meters.labels == 0).sum()),
+            "last_inspection": str(visits.max()) if len(visits) else None,
             "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh)).hexdigest(),
         }
         prevalence = from_labels.coder.theft_rate if from_labels else PREVALENCE
         return cls(meters.interval, prevalence, data, seed, from_attacks, from_labels)
+
+    @property
+    def last_inspection(self) -> str | None:
+        """The date of the latest inspection among its labels."""
+        return self.data["last_inspection"]
 
     def summary(self) -> str:
         """What the model learnt from, in a line or two."""
@@ -143,15 +151,16 @@ class Lookout:
 
     def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
         change = latest_change(meters, peers)
-        odds, features = self.simulated.meter_log_odds(change), None
+        lasting = self.simulated.features(change)
+        odds, features = self.simulated.meters.log_odds(lasting), None
         if self.labelled:
-            features = self.labelled.features(meters, peers, change)
+            features = self.labelled.features(meters, peers, lasting)
             odds = self.labelled.log_odds(features, odds)
-        kinds, reasons = explain(change, features)
+        kinds, reasons = explain(change, features, meters.attributes)
         ends = reading_ends(totals_kwh(meters.by_day))
         starts = meters.dates[(ends - change.panel.kwh.shape[1] + change.onset).clip(0)]
         is_scored = change.panel.is_seen.sum(axis=1) >= change.panel.spans.least
-        estimates = self.simulated.missing_kwh(change)
+        estimates = self.simulated.loss.missing_kwh(change, lasting)
         return pd.DataFrame(
             {
                 "meter_id": meters.ids,
@@ -210,7 +219,7 @@ class Lookout:
             "interval": str(self.interval),
             "prevalence": self.prevalence,
             "day_trees": days.RECIPE._asdict(),
-            "meter_trees": simulated.METER_RECIPE._asdict(),
+            "meter_trees": simulated.RECIPE._asdict(),
             "label_trees": labelled.RECIPE._asdict(),
         }
         manifest = {"model": NAME, "parameters": parameters, "data": self.data}

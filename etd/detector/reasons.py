@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from etd.features.attributes import as_text
 from etd.features.change import Change
 from etd.features.windows import Features, mean
 
+NOTABLE_RISK = 1.5
 NO_KIND = "unclear"
 NO_REASON = "No lasting change stands out in the readings."
 
@@ -41,7 +44,10 @@ def _signs_in_readings(change: Change) -> Iterator[Sign]:
     )
     has_zeros = (zeros <= 0.97) & (found["zeros_after"] > 0.1)
     yield Sign(
-        has_zeros, "{:.0%} of the readings are zero.", found["zeros_after"], "bypassed at times"
+        has_zeros,
+        "{:.0%} of the readings since the start date are zero.",
+        found["zeros_after"],
+        "bypassed at times",
     )
     if panel.has_shape:
         yield from _signs_in_shape(found)
@@ -78,27 +84,45 @@ def _signs_in_shape(found: Features) -> Iterator[Sign]:
     )
 
 
-def _signs_in_labels(features: Features) -> Iterator[Sign]:
-    for name, values in features.items():
-        if name.startswith("risk_"):
-            column = name.removeprefix("risk_").replace("{", "{{").replace("}", "}}")
-            sentence = f"Inspections found theft {{:.1f}} times as often with the same {column}."
-            yield Sign(values > np.log(1.5), sentence, np.exp(values))
+def _signs_in_attributes(features: Features, attributes: pd.DataFrame) -> Iterator[Sign]:
+    blank_risk = np.zeros(len(attributes))
+    for column in attributes:
+        if (log_risk := features.get(f"risk_{column}")) is not None:
+            risk, is_blank = np.exp(log_risk), (as_text(attributes[column]) == "").to_numpy()
+            name = column.replace("{", "{{").replace("}", "}}")
+            sentence = f"Inspections found theft {{:.1f}} times as often with the same {name}."
+            yield Sign((risk > NOTABLE_RISK) & ~is_blank, sentence, risk)
+            blank_risk = np.maximum(blank_risk, risk * is_blank)
+    sentence = "Inspections found theft {:.1f} times as often where customer details are blank."
+    yield Sign(blank_risk > NOTABLE_RISK, sentence, blank_risk)
+
+
+def _signs_in_record(features: Features) -> Iterator[Sign]:
     yield Sign(features["gaps"] > 0.2, "{:.0%} of the readings are missing.", features["gaps"])
     standing, variation = features["standing_mean"], features["variation"]
-    yield Sign(standing > 0.85, "Use is higher than at {:.0%} of the meters.", standing)
-    yield Sign(standing < 0.15, "Use is lower than at {:.0%} of the meters.", 1 - standing)
+    yield Sign(
+        standing > 0.85, "Over the whole record, use is above that of {:.0%} of meters.", standing
+    )
+    yield Sign(
+        standing < 0.15,
+        "Over the whole record, use is below that of {:.0%} of meters.",
+        1 - standing,
+    )
     yield Sign(variation > 0.6, "Use varies by {:.0%} of its mean.", variation)
 
 
-def explain(change: Change, label_features: Features | None) -> tuple[np.ndarray, np.ndarray]:
+def explain(
+    change: Change, label_features: Features | None, attributes: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
     """Each meter's likely kind of tampering, and its reasons."""
     kinds = np.full(len(change.onset), NO_KIND, dtype=object)
     reasons = np.full(len(change.onset), "", dtype=object)
-    signs = [
-        *_signs_in_readings(change),
-        *(_signs_in_labels(label_features) if label_features else ()),
-    ]
+    signs = list(_signs_in_readings(change))
+    if label_features:
+        signs += [
+            *_signs_in_attributes(label_features, attributes),
+            *_signs_in_record(label_features),
+        ]
     for sign in signs:
         if sign.kind:
             kinds[sign.is_shown & (kinds == NO_KIND)] = sign.kind

@@ -1,6 +1,5 @@
 """The part of the detector that learns from simulated attacks: days first, then meters."""
 
-import json
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,13 +8,15 @@ import numpy as np
 from etd.detector.committee import Committee, Recipe
 from etd.detector.days import COARSE_RECIPE, PREVALENCE, REUSE, DayModel
 from etd.detector.episodes import Episodes, Simulator
+from etd.detector.loss import LossModel, stake_kwh
 from etd.features.change import Change, likeliest_onset, meter_features
-from etd.features.peers import blocks
+from etd.features.peers import IDLE_KWH
 from etd.features.windows import Features, joined, mean, quantiles
 
-RANGE_QUANTILES = (0.05, 0.95)
-METER_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, min_leaf_weight=3)
-MAX_EPISODES = 4000
+RECIPE = Recipe(trees=120, depth=3, learning_rate=0.13)
+MIN_EPISODES, MAX_EPISODES, MAX_MONTHLY_EPISODES = 200, 7000, 2500
+EPISODE_CELLS = 4_000_000
+MAX_LOST_SHARE = 2
 AVERAGED = (
     *("forecast_gain_if_reversed", "forecast_gain_if_random", "forecast_fit", "forecast_first_fit"),
     *("midnight_gain_if_reversed", "step_skew", "rising", "smoothness", "zigzag", "range"),
@@ -41,17 +42,6 @@ def _meter_features(change: Change, days: DayModel, folds: np.ndarray | None = N
     return features | dict(zip(names, quantiles(odds, 0.2, 0.5, 0.8, 1), strict=True))
 
 
-def _uncertainty_kwh(change: Change) -> np.ndarray:
-    """The scale of the error in missing kWh: more for erratic meters and for older changes."""
-    age = change.features["periods_since"] / change.panel.spans.usual
-    erratic = np.minimum(change.features["against_peers_spread_before"], 1)
-    return np.abs(change.expected_kwh) * (0.15 + erratic / 2) * (1 + age) ** 0.25
-
-
-def _shortfall_kwh(change: Change) -> np.ndarray:
-    return change.expected_kwh - change.sum_since(change.panel.totals)
-
-
 def _meter_examples(episodes: Episodes, days: DayModel) -> tuple[Features, Features]:
     """The features of each episode, and what is true of it."""
     panel = episodes.panel
@@ -59,57 +49,56 @@ def _meter_examples(episodes: Episodes, days: DayModel) -> tuple[Features, Featu
     stolen_kwh = np.nansum(episodes.true_totals - panel.totals, axis=1)
     truth = {
         "is_theft": episodes.is_theft[:, -(panel.spans.short // 2) :].any(axis=1),
+        "group": episodes.groups[:, -1],
         "fold": episodes.folds,
-        "error": (stolen_kwh - _shortfall_kwh(change)) / (_uncertainty_kwh(change) + 1e-6),
+        "lost_share": (stolen_kwh / (stake_kwh(change) + IDLE_KWH)).clip(0, MAX_LOST_SHARE),
     }
     return _meter_features(change, days, episodes.folds), truth
 
 
 @dataclass(frozen=True)
 class SimulatedModel:
-    """Log odds at PREVALENCE, for days and for meters."""
+    """Log odds at PREVALENCE, for days and for meters, and the size of a meter's loss."""
 
     days: DayModel
     meters: Committee
-    error_range: list[float]
+    loss: LossModel
 
     @classmethod
     def fit(cls, simulator: Simulator, seed: int) -> Self:
-        days = DayModel.fit(simulator, seed)
-        spans = simulator.spans
-        length = min(simulator.span, spans.horizon)
-        count = int(np.clip(REUSE * simulator.is_seen.sum() // spans.medium, 200, MAX_EPISODES))
+        days, spans, is_monthly = (
+            DayModel.fit(simulator, seed),
+            simulator.spans,
+            simulator.meters.is_monthly,
+        )
+        length, slots = min(simulator.span, spans.horizon), simulator.meters.slots_per_day
+        most = MAX_MONTHLY_EPISODES if is_monthly else MAX_EPISODES
+        count = int(np.clip(REUSE * simulator.is_seen.sum() // spans.short, MIN_EPISODES, most))
         examples = [
-            _meter_examples(simulator.lasting(len(range(count)[rows]), length), days)
-            for rows in blocks(count, length * simulator.meters.slots_per_day // 2)
+            _meter_examples(simulator.lasting(len(part), length), days)
+            for part in np.array_split(range(count), count * length * slots // EPISODE_CELLS + 1)
         ]
-        features, truth = (joined(list(parts)) for parts in zip(*examples, strict=True))
-        labels = truth["is_theft"]
-        recipe = COARSE_RECIPE if simulator.meters.is_monthly else METER_RECIPE
-        meters, odds = Committee.fit(features, labels, truth["fold"], recipe, seed)
-        errors = truth["error"][labels & (odds > 0) & np.isfinite(truth["error"])]
-        low, high = np.quantile(errors, RANGE_QUANTILES) if len(errors) >= 20 else (-2, 2)
-        error_range = [min(float(low), 0), max(float(high), 0)]
-        return cls(days, meters.at_prevalence(PREVALENCE, labels), error_range)
+        features, truth = (joined(parts) for parts in zip(*examples, strict=True))
+        labels, folds = truth["is_theft"], truth["fold"]
+        recipe = COARSE_RECIPE if is_monthly else RECIPE
+        meters, odds = Committee.fit(features, labels, folds, recipe, seed, truth["group"])
+        thefts = labels | ~labels.any()
+        loss = LossModel.fit(
+            {name: values[thefts] for name, values in features.items()},
+            truth["lost_share"][thefts],
+            folds[thefts],
+            odds[thefts] > 0,
+            seed,
+        )
+        return cls(days, meters.at_prevalence(PREVALENCE, labels), loss)
 
-    def meter_log_odds(self, change: Change) -> np.ndarray:
-        return self.meters.log_odds(_meter_features(change, self.days))
-
-    def missing_kwh(self, change: Change) -> Features:
-        """The energy not recorded since the onset, if the meter is tampered with, and its range."""
-        shortfall, uncertainty = _shortfall_kwh(change), _uncertainty_kwh(change)
-        low, high = self.error_range
-        errors = {"missing_kwh": 0, "missing_kwh_low": low, "missing_kwh_high": high}
-        return {
-            name: np.fmax(shortfall + error * uncertainty, 0).astype(float).round(1)
-            for name, error in errors.items()
-        }
+    def features(self, change: Change) -> Features:
+        return _meter_features(change, self.days)
 
     def to_members(self) -> dict[str, bytes]:
-        members = self.days.to_members() | self.meters.to_members("meters")
-        return members | {"error_range.json": json.dumps(self.error_range).encode()}
+        return self.days.to_members() | self.meters.to_members("meters") | self.loss.to_members()
 
     @classmethod
     def from_members(cls, members: dict[str, bytes]) -> Self:
-        days, meters = DayModel.from_members(members), Committee.from_members(members, "meters")
-        return cls(days, meters, json.loads(members["error_range.json"]))
+        meters = Committee.from_members(members, "meters")
+        return cls(DayModel.from_members(members), meters, LossModel.from_members(members))

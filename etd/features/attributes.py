@@ -15,7 +15,7 @@ MIN_METERS = 5
 FOLDS = 10
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     """Codes spelt the same whether their column was read as text or as numbers."""
     if pd.api.types.is_numeric_dtype(column):
         column = column.map("{:.15g}".format, na_action="ignore")
@@ -43,7 +43,7 @@ class AttributeCoder:
             if pd.api.types.is_numeric_dtype(column):
                 numbers += [] if _is_serial_number(column) else [name]
                 continue
-            counts = pd.Series(labels).groupby(_as_text(column).to_numpy()).agg(["size", "sum"])
+            counts = pd.Series(labels).groupby(as_text(column).to_numpy()).agg(["size", "sum"])
             counts = counts[counts["size"] >= MIN_METERS].astype(int)
             if len(counts) > 1:
                 categories[name] = dict(zip(counts.index, counts.to_numpy().tolist(), strict=True))
@@ -58,7 +58,7 @@ class AttributeCoder:
             )
         features = {f"number_{name}": _as_number(attributes[name]) for name in self.numbers}
         for name, known in self.categories.items():
-            codes = pd.Index(list(known)).get_indexer(_as_text(attributes[name]))
+            codes = pd.Index(list(known)).get_indexer(as_text(attributes[name]))
             meters, thefts = np.array([*known.values(), [0, 0]])[codes].T
             features[f"size_{name}"] = np.log1p(meters)
             if labels is not None:

@@ -24,7 +24,7 @@ from etd.meters import Meters
 NOISE_FLOOR = 0.04
 SCANNED = (
     *("against_peers", "lowest", "base", "peak"),
-    *("zeros", "replayed", "roughness", "swing", "at_peak", "tilt0", "tilt1", "tilt2"),
+    *("zeros", "replayed", "roughness", "swing", "at_peak", "seam", "tilt0", "tilt1", "tilt2"),
 )
 
 
@@ -77,7 +77,9 @@ class Change:
     @cached_property
     def usual_kwh(self) -> np.ndarray:
         """Use before the onset with the peers' trend taken out: times exp(trend), it is expected."""
-        return mean(self.before(self.panel.totals * np.exp(-self.panel.trend)))
+        steady = self.panel.totals * np.exp(-self.panel.trend)
+        usual = mean(self.before(steady))
+        return np.where(np.isnan(usual), mean(steady), usual)
 
     def sum_since(self, values: np.ndarray) -> np.ndarray:
         return np.where(self.is_since, values, 0).sum(axis=1)

@@ -14,7 +14,7 @@ COMPONENTS = 3
 """The forecast of log power is a mixture of this many Student's t, with 4 degrees of freedom."""
 MIN_WIDTH = 0.03
 RAISES = (0.3, 0.7, 1.3)
-MAX_STEPS = 5000
+MAX_STEPS = 7000
 
 
 def _mixture(outputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -92,7 +92,7 @@ def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> Network:
     is_used = is_honest.repeat(panel.kwh.shape[2]) & np.isfinite(targets)
     steps = int(np.clip(is_used.sum() // 80, 100, MAX_STEPS))
     widths = (64, 32, 3 * COMPONENTS)
-    return Network.fit(inputs[is_used], targets[is_used], loss_gradient, widths, steps, seed, 0.02)
+    return Network.fit(inputs[is_used], targets[is_used], loss_gradient, widths, steps, seed, 0.25)
 
 
 def forecast_features(forecaster: Network, panel: Panel, last: int) -> Features:

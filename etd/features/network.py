@@ -1,12 +1,14 @@
 """A small dense network in NumPy. It starts in no time, and its weights are plain numbers."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+
+from etd.features.arrays import pack_arrays, unpack_arrays
+from etd.features.windows import mean, spread
 
 BATCH, PREDICT_BATCH = 256, 1536
 LIMIT = 4
@@ -33,13 +35,13 @@ class Network:
         widths: tuple[int, ...],
         steps: int,
         seed: int,
-        decay: float = 0.0,
-        noise: float = 0.0,
+        decay: float,
+        dropout: float = 0.0,
     ) -> Self:
         """Adam (Kingma and Ba 2015) with decoupled weight decay, and a rate that falls to zero."""
         rng = np.random.default_rng(seed)
-        sample = np.ma.masked_invalid(inputs[:: len(inputs) // 20_000 + 1])
-        centre, scale = sample.mean(axis=0).filled(0), sample.std(axis=0).filled(1) + 1e-3
+        sample = inputs[:: len(inputs) // 10_000 + 1].T
+        centre, scale = np.nan_to_num(mean(sample)), np.nan_to_num(spread(sample)) + 1e-3
         layers = [
             (rng.normal(size=(fan_in + 1, fan_out)) / np.sqrt(2 * fan_in)).astype(np.float32)
             for fan_in, fan_out in pairwise((inputs.shape[1], *widths))
@@ -50,8 +52,8 @@ class Network:
         for step in range(steps):
             rows = rng.integers(0, len(inputs), BATCH)
             batch = inputs[rows]
-            if noise:
-                batch *= (rng.random(batch.shape, np.float32) > noise) / np.float32(1 - noise)
+            if dropout:
+                batch *= (rng.random(batch.shape, np.float32) > dropout) / np.float32(1 - dropout)
             *values, outputs = network._forward(batch)
             error = gradient(outputs, targets[rows]).astype(np.float32) / BATCH
             rate = 0.006 * min((step + 1) / 50, 1 - step / steps)
@@ -91,14 +93,9 @@ class Network:
         return outputs
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        for array in (self.centre, self.scale, *self.layers):
-            np.save(buffer, array, allow_pickle=False)
-        return buffer.getvalue()
+        return pack_arrays([self.centre, self.scale, *self.layers])
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        buffer, arrays = io.BytesIO(content), []
-        while buffer.tell() < len(content):
-            arrays.append(np.load(buffer, allow_pickle=False))
-        return cls(arrays[0], arrays[1], arrays[2:])
+        centre, scale, *layers = unpack_arrays(content)
+        return cls(centre, scale, layers)

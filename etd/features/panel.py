@@ -39,6 +39,11 @@ def reading_ends(totals: np.ndarray) -> np.ndarray:
     return totals.shape[1] - np.isfinite(totals)[:, ::-1].argmax(axis=1)
 
 
+def longest_span(totals: np.ndarray) -> int:
+    """The most periods from any meter's first reading to its last."""
+    return int((reading_ends(totals) - np.isfinite(totals).argmax(axis=1)).max())
+
+
 def cut(values: np.ndarray, rows: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
     """For each row, the `length` periods before its end, with gaps before the calendar starts."""
     periods = ends[:, None] + np.arange(-length, 0)
@@ -141,7 +146,11 @@ class Panel:
         steps = np.abs(np.diff(self.log_kw))
         calm, typical = quantiles(steps, 0.25, 0.5)
         tilts = self.day_parts - self.day_parts[..., ::-1]
+        first, final = self.log_kw[..., 0], self.log_kw[..., -1]
+        jump, jump_backwards = np.abs(first - lagged(final, 1)), np.abs(final - lagged(first, 1))
         return textures | {
+            # A run of reversed days joins up at midnight only when it is read backwards.
+            "seam": np.log((jump + 0.05) / (jump_backwards + 0.05)),
             "roughness": np.log(typical + 0.02),
             "calm": np.log(calm + 0.02),
             "swing": self.log_kw.std(axis=2),

@@ -7,13 +7,13 @@ from etd.features.peers import log_kwh
 from etd.features.windows import (
     Features,
     correlation,
+    fold,
     longest_run,
     mean,
     prefixed,
     quantiles,
     ratio,
     spread,
-    tail,
 )
 
 MAX_STRETCHES = 13
@@ -92,21 +92,15 @@ def _standing(standing: np.ndarray) -> Features:
     return prefixed("standing", features | {"step": mean(steps)})
 
 
-def _fold(values: np.ndarray, width: int) -> np.ndarray:
-    """Meters by stretches by `width`, counted back from the last period."""
-    stretches = -(-values.shape[1] // width)
-    return tail(values, stretches * width).reshape(len(values), stretches, width)
-
-
 def _stretches(level: np.ndarray, standing: np.ndarray, totals: np.ndarray) -> Features:
     """The record in a few equal stretches: single periods, where it is short."""
     width = -(-level.shape[1] // MAX_STRETCHES)
-    series = {"level": mean(_fold(level - mean(level)[:, None], width))}
+    series = {"level": mean(fold(level - mean(level)[:, None], width))}
     if width > 2:
-        series["standing"] = mean(_fold(standing, width))
-        series["spread"] = spread(_fold(level, width))
-        series["gaps"] = np.isnan(_fold(totals, width)).mean(axis=2)
-        series["zeros"] = (_fold(totals, width) <= 0).mean(axis=2)
+        series["standing"] = mean(fold(standing, width))
+        series["spread"] = spread(fold(level, width))
+        series["gaps"] = np.isnan(fold(totals, width)).mean(axis=2)
+        series["zeros"] = (fold(totals, width) <= 0).mean(axis=2)
     return {
         f"stretch{back}_{name}": values[:, -back]
         for name, values in series.items()
@@ -116,7 +110,7 @@ def _stretches(level: np.ndarray, standing: np.ndarray, totals: np.ndarray) -> F
 
 def _weekly(level: np.ndarray, totals: np.ndarray) -> Features:
     """The weeks-by-days grid: honest use repeats from week to week."""
-    grid = _fold(level, WEEK)
+    grid = fold(level, WEEK)
     weeks = mean(grid)
     within = grid - weeks[..., None]
     flat = within.reshape(len(level), -1)
@@ -130,6 +124,6 @@ def _weekly(level: np.ndarray, totals: np.ndarray) -> Features:
         "rise": rise,
         "quiet": quiet,
         "busy": busy,
-        "broken": (np.isnan(_fold(totals, WEEK)).sum(axis=2) % WEEK > 0).mean(axis=1),
+        "broken": (np.isnan(fold(totals, WEEK)).sum(axis=2) % WEEK > 0).mean(axis=1),
     }
     return prefixed("weeks", features)

@@ -10,7 +10,8 @@ Features = dict[str, np.ndarray]
 
 def as_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
     """A column for each feature, and a row for each cell of their common shape."""
-    return np.array([values.ravel() for values in features.values()], dtype=np.float32).T
+    columns = np.array([values.ravel() for values in features.values()], dtype=np.float32)
+    return np.ascontiguousarray(columns.T)
 
 
 def joined(parts: Sequence[Features]) -> Features:
@@ -66,6 +67,12 @@ def tail(values: np.ndarray, length: int) -> np.ndarray:
     padding = [(0, 0)] * values.ndim
     padding[1] = (max(length - values.shape[1], 0), 0)
     return np.pad(values[:, -length:], padding, constant_values=np.nan)
+
+
+def fold(values: np.ndarray, width: int) -> np.ndarray:
+    """Rows by stretches by `width`, counted back from the last period."""
+    stretches = -(-values.shape[1] // width)
+    return tail(values, stretches * width).reshape(len(values), stretches, width)
 
 
 def lagged(values: np.ndarray, lag: int) -> np.ndarray:
