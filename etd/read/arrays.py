@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _UNCLEAN = r'[^ -~]|^ | $|"$'
+# The no-break space, and full-width letters and digits.
+_PLAIN = {0xA0: " "} | {0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)}
 
 
 def to_numpy(array: pa.Array, dtype: type, fill: float = 0) -> np.ndarray:
@@ -36,11 +38,11 @@ def text_array(texts: Sequence[str]) -> pa.Array:
 
 
 def clean(text: str) -> str:
-    """A cell without padding, and with its accents in one form."""
+    """A cell without padding, and with its accents, spaces and wide letters in one form."""
     text = text.replace("\x1f", " ").strip("\0\ufeff").strip()
     if len(text) > 1 and text[-1] == '"' and text.startswith(('"', '="')):
         text = text[text.index('"') + 1 : -1].strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
 
 
 def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:

@@ -1,6 +1,5 @@
 """The one path from files to meters: every table is read once, then interpreted meter by meter."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from etd.read.findings import Inspector
 from etd.read.grid import Calendar, Intervals, add_up, finish
 from etd.read.intake import Intake
 from etd.read.options import MONTH_S, ReadOptions, interval_name, interval_seconds
-from etd.read.quality import FATES, FINDINGS, WARNINGS, Quality, Tally
+from etd.read.quality import FATES, FINDINGS, Quality, Tally
 from etd.read.readings import Readings, compact, constant
 from etd.read.registers import decide_registers
 from etd.read.repeats import drop_repeats
@@ -24,8 +23,6 @@ from etd.read.spill import Shelf
 from etd.read.stamps import stamp_text
 from etd.read.steps import StepGauge, natural_interval
 from etd.read.workers import progress
-
-log = logging.getLogger(__name__)
 
 
 class Collection:
@@ -152,9 +149,6 @@ class Collection:
         tally.add(self.tally)
         tally.add(self._inspector.tally)
         findings = [tally.findings[name] for name in FINDINGS if name in tally.findings]
-        for finding in findings:
-            if finding.name in WARNINGS:
-                log.warning("Warning: %s. For example, %s.", finding, finding.evidence[0])
         ends = self.calendar.start_s(np.array(self.index_range or [], int))
         first, last = [stamp_text(seconds) for seconds in ends] or (None, None)
         return Quality(

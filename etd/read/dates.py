@@ -159,7 +159,7 @@ def parse_clock(text: str) -> Clock | None:
 
 def parse_clock_range(text: str) -> int | None:
     """The first second of a range such as '00:00 - 00:30'."""
-    parts = re.split(r" ?(?:-|\u2013|to) ?", _plain(text))
+    parts = re.split(r" *(?:-|\u2013|to) *| +(?=\d)", _plain(text))
     clocks = [parse_clock(part) for part in parts]
     return clocks[0].seconds if len(clocks) == 2 and clocks[0] and clocks[1] else None
 

@@ -29,6 +29,7 @@ def open_meters(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> Itera
     with closing(Shelf()) as results:
         with closing(Shelf()) as shelf:
             source = MeterSource(Collection(paths, options, shelf), results)
+        source.quality.warn()
         yield source
 
 
@@ -59,7 +60,10 @@ def ingest(
     *,
     allow_no_readings: bool = False,
 ) -> Quality:
-    """Write the files as one parquet dataset, which reads back as they do."""
+    """Write the files as one parquet dataset, which reads back as they do.
+
+    `allow_no_readings` is for one of several files to be joined, and leaves warnings to the join.
+    """
     if any(source.path.resolve() == out.resolve() for source in find_sources(paths)):
         raise EtdError(f"{out}: is also an input. Write the dataset somewhere else.")
     with closing(Shelf()) as shelf:
@@ -71,4 +75,7 @@ def ingest(
                 if not allow_no_readings:
                     collection.require_readings()
                 writer.write_footer(collection.timezone, *collection.provenance())
-        return collection.quality()
+    quality = collection.quality()
+    if not allow_no_readings:
+        quality.warn()
+    return quality

@@ -27,7 +27,10 @@ SERIAL = _whole(f"((meter|device) ?)?serial{_NUMBER}|msn")
 # Best first: a supply point outlives the meters fitted to it.
 IDS = [
     _whole("meter ?id|cons ?no"),
-    _whole(f"(nmi|mpan|mprn|icp|cups|pod|ean|esi ?id|lcl ?id|(service|supply) ?point){_NUMBER}"),
+    _whole(
+        "(nmi|mpan|mprn|icp|cups|pod|ean|esi ?id|lcl ?id|data ?id|(service|supply) ?point)"
+        + _NUMBER
+    ),
     _whole(f"(id )?(meter|medidor|zahler|compteur|contador){_NUMBER}|zahlernummer"),
     _whole(
         "(id )?(customer|cust|consumer|account|client|cliente|kunde|user|house|household|home"
@@ -60,7 +63,7 @@ VALUE = _word(
     "usage|use|used|consumption|consumed|consumo|verbrauch|energy|power|load|demand|value"
     "|readings?|read|register|import|quantity|zahlerstand|lectura"
 )
-WHOLE_HOUSE = _whole("(usage|use|mains|aggregate|total|whole house) k?w")
+WHOLE_HOUSE = _whole("(usage|use|mains|aggregate|total|whole house) (k ?)?w")
 DEMAND = _word("demand")
 ABOUT_READING = _word("quality|status|estimated?|flag|date|time|day|hour|month|year|total")
 REGISTER = _word("register|cumulative|cumul|accumulated|odometer|counter|zahlerstand")
@@ -95,11 +98,11 @@ KWH_PER_UNIT = {"kWh": 1.0, "Wh": 1e-3, "MWh": 1e3, "kW": 1.0, "W": 1e-3, "MW": 
 """For power, the kWh in one hour."""
 POWER_UNITS = ("kW", "W", "MW")
 _UNITS = {
-    "kWh": _word("kw ?h|kilowatt ?hours?"),
-    "MWh": _word("mwh"),
-    "Wh": _word("wh|watt ?hours?"),
-    "kW": _word("kw|kilowatts?"),
-    "MW": _word("mw"),
+    "kWh": _word("k ?w ?h|kilo ?watt ?hours?"),
+    "MWh": _word("m ?w ?h|mega ?watt ?hours?"),
+    "Wh": _word("w ?h|watt ?hours?"),
+    "kW": _word("k ?w|kilo ?watts?"),
+    "MW": _word("m ?w|mega ?watts?"),
     "W": _word("w|watts?"),
 }
 

@@ -13,6 +13,7 @@ from etd.read.arrays import distinct, to_numpy
 GARBLED = np.inf
 """Stands for a cell that is not a number. An empty one is NaN."""
 MISSING_WORDS = {"", "null", "nan", "na", "n/a", "#n/a", "none", "nil", "-", "--", "?", "\\n"}
+_OTHER = {".": ",", ",": "."}
 _LARGEST = 1e15
 _EITHER_MARK = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NUMBER_WITH = {
@@ -20,7 +21,7 @@ _NUMBER_WITH = {
         rf"[+-]?(([0-9]+|[1-9][0-9]{{0,2}}([{group} '][0-9]{{3}})+)([{mark}][0-9]*)?"
         rf"|[{mark}][0-9]+)(e[+-]?[0-9]+)?"
     )
-    for mark, group in (".,", ",.")
+    for mark, group in _OTHER.items()
 }
 
 
@@ -78,6 +79,17 @@ def _unproved_decimal(texts: list[str], delimiter: str, unit: str) -> str:
     return "."
 
 
+def _parse_each(texts: list[str], decimal: str, unit: str) -> np.ndarray:
+    """A cell such as 0.5 is plain even among decimal commas, but it casts doubt on 1.234."""
+    values, other = np.array([parse_number(text, decimal, unit) for text in texts]), _OTHER[decimal]
+    unread = np.flatnonzero(values == GARBLED)
+    values[unread] = [parse_number(texts[at], other, unit) for at in unread]
+    if (values[unread] != GARBLED).any():
+        plain = (_plain(text, unit) for text in texts)
+        values[[other in text and bool(_EITHER_MARK.fullmatch(text)) for text in plain]] = GARBLED
+    return values
+
+
 def _cast(column: pa.Array) -> np.ndarray | None:
     try:
         # Arrow is slow to fail on every cell, so a few go first.
@@ -108,6 +120,6 @@ def parse_numbers(
     if values is None:
         texts, positions = distinct(column)
         mark = decimal or evident_decimal(texts, unit) or _unproved_decimal(texts, delimiter, unit)
-        values = np.array([parse_number(text, mark, unit) for text in texts])[positions]
+        values = _parse_each(texts, mark, unit)[positions]
     is_absurd = np.abs(values) > _LARGEST
     return np.where(is_absurd, GARBLED, values) if is_absurd.any() else values

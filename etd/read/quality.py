@@ -1,9 +1,12 @@
 """The account of every input row, and named findings with their evidence."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+log = logging.getLogger(__name__)
 
 EXAMPLES = 3
 FATES = ("used", "repeated", "garbled", "missing", "excluded")
@@ -22,7 +25,7 @@ FINDINGS = {
     "thin_intervals": "intervals were less than half seen, and are gaps",
     "utc": "columns have UTC offsets, so times and days are in UTC; --timezone gives local days",
     "mixed_intervals": "intervals are in use, and the coarsest was taken",
-    "respelled_ids": "ids differ from another only in letter case, and were joined to it",
+    "respelled_ids": "ids were joined to one that differs only in case or a last period",
     "label_conflicts": "meters have both labels; the latest inspection stands, or else theft",
     "unmatched_ids": "ids have labels or attributes but no readings",
     "unlabelled_meters": "meters have no label",
@@ -96,6 +99,11 @@ class Quality:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def warn(self) -> None:
+        for finding in self.findings:
+            if finding.name in WARNINGS:
+                log.warning("Warning: %s. For example, %s.", finding, finding.evidence[0])
 
     def summary(self) -> str:
         fates = ", ".join(f"{getattr(self, fate):,} {fate}" for fate in FATES)

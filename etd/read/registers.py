@@ -27,7 +27,7 @@ def _looks_like_register(readings: Readings, is_hinted: bool) -> bool:
         return bool(is_far_above_zero or len(rises) >= 5 + 8 * falls)
     # An even ramp from zero is more likely to be made-up consumption.
     is_ramp = np.ptp(rises) < 1e-6 * rises[0] and readings.value[0] < 50 * rises[0]
-    return bool(len(rises) >= 20 + 10 * falls and not is_ramp)
+    return bool(len(rises) >= (8 if is_far_above_zero else 20) + 10 * falls and not is_ramp)
 
 
 def decide_registers(readings: Readings, context: Context) -> None:

@@ -28,8 +28,18 @@ class Census:
         return self.ids[self.meter_of_channel[self.channel_of_series[series]]]
 
 
+def _meter_id(key: str) -> str:
+    text = key.partition(KEY_SEPARATOR)[0]
+    # A column of whole numbers with an empty cell gets saved as 11.0, 12.0.
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def _folded(meter_id: str) -> str:
+    return meter_id.casefold().rstrip(".")
+
+
 def _loose(meter_id: str) -> str:
-    return "".join(meter_id.casefold().replace("_", " ").split())
+    return "".join(_folded(meter_id).replace("_", " ").split())
 
 
 def _ranks(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,14 +87,14 @@ class Roster:
     ) -> list[str]:
         """The id that each key's meter goes by."""
         meter_ids = {text for text, is_one in zip(ids, is_meter, strict=True) if is_one}
-        if not exact and len({text.casefold() for text in meter_ids}) < len(meter_ids):
+        if not exact and len(set(map(_folded, meter_ids))) < len(meter_ids):
             rows: dict[str, int] = defaultdict(int)
             for text, key_rows in zip(ids, self._rows, strict=False):
                 rows[text] += int(key_rows)
-            usual = {t.casefold(): t for t in sorted(meter_ids, key=lambda t: (rows[t], t))}
+            usual = {_folded(t): t for t in sorted(meter_ids, key=lambda t: (rows[t], t))}
             rare = sorted(meter_ids - set(usual.values()))
-            tally.note("respelled_ids", len(rare), (f"{t} is {usual[t.casefold()]}" for t in rare))
-            ids, meter_ids = [usual.get(t.casefold(), t) for t in ids], set(usual.values())
+            tally.note("respelled_ids", len(rare), (f"{t} is {usual[_folded(t)]}" for t in rare))
+            ids, meter_ids = [usual.get(_folded(t), t) for t in ids], set(usual.values())
         if exact or not set(ids) - meter_ids - {""}:
             return ids
         # PRECON's metadata says "House 1" for House1.csv.
@@ -101,7 +111,7 @@ class Roster:
     def census(self, exact_ids: bool, tally: Tally) -> Census:
         keys = list(self._code_of)
         is_meter = self._is_meter[: len(keys)] & np.array([bool(key) for key in keys], bool)
-        spelled = [key.partition(KEY_SEPARATOR)[0] for key in keys]
+        spelled = [_meter_id(key) for key in keys]
         spelled = self._spellings(spelled, is_meter, exact_ids, tally)
         meter_ids = {text for text, is_one in zip(spelled, is_meter, strict=True) if is_one}
         # In file order, which is often sorted already and then costs nothing to sort.

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from etd.read.arrays import clean, text_array, to_arrow
 from etd.read.header import MAX_TITLE_ROWS, find_header
-from etd.read.limits import MAX_LINE_BYTES, unpacked_limit
+from etd.read.limits import unpacked_limit
 from etd.read.lines import Lines, LinesError, not_text, read_lines
 from etd.read.loggers import scan_first_columns
 from etd.read.sources import Source
@@ -69,7 +69,7 @@ class TextTable(Table):
         for line, row in self.split(lines):
             rows.append(row)
             line_after.append(line)
-        self.first_rows = [row for row in rows if any(row)][:2]
+        self.first_rows = [row for row in rows if any(row)][:MAX_TITLE_ROWS]
         if not self.first_rows:
             raise self.error("the file is empty.")
         header = find_header(rows)
@@ -115,7 +115,9 @@ class TextTable(Table):
             found = [bytearray(line[0]) for line in islice(_LINE.finditer(head), SAMPLE_ROWS)]
             # Few rows of a wide table tell as much as many of a narrow one.
             enough = np.searchsorted(np.cumsum([len(line) for line in found]), _SAMPLE_BYTES)
-            return [Lines(line, n).decode() for n, line in enumerate(found[: max(20, enough)], 1)]
+            return [
+                Lines(line, n).decode() for n, line in enumerate(found[: max(20, int(enough))], 1)
+            ]
 
     def text_lines(self) -> Iterator[str]:
         with self._naming_errors():

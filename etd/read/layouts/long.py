@@ -49,17 +49,22 @@ def _value_column(table: Table, options: ReadOptions, among: list[int]) -> int |
     return best[0] if best else None
 
 
-def _id_column(table: Table, options: ReadOptions, among: list[int]) -> int | None:
-    found = columns.id_column(table, options, among)
-    if found is not None:
+def _id_column(times: TimeColumns, options: ReadOptions, among: list[int]) -> int | None:
+    table = times.table
+    stamps = {tuple(row[column] for column in times.wanted) for row in table.sample}
+    if len(stamps) == len(table.sample) > 2:
+        # Under the name "id", a new number for every new stamp counts the rows.
+        counters = (c for c in among if names.words(table.names[c]) == "id")
+        counters = (
+            c for c in counters if columns.is_unique(table, c) and columns.holds_numbers(table, c)
+        )
+        among = sorted(set(among) - set(counters))
+    if (found := columns.id_column(table, options, among)) is not None:
         return found
     if any(table.names):
-        maybe = [
-            c
-            for c in columns.named(table, names.LAST_RESORT_ID, among)
-            if c not in columns.named(table, names.CHANNEL)
-        ]
-        return next((c for c in maybe if not columns.is_unique(table, c)), None)
+        maybe = set(columns.named(table, names.LAST_RESORT_ID, among))
+        maybe -= set(columns.named(table, names.CHANNEL))
+        return min((c for c in maybe if not columns.is_unique(table, c)), default=None)
     texts = [c for c in among if table.texts(c) and not columns.holds_numbers(table, c)]
     return texts[0] if len(texts) == 1 else None
 
@@ -111,7 +116,7 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     if times is None:
         return None
     spare = [column for column in every if column not in times.wanted]
-    ids = id_columns(table, options, _id_column(table, options, spare), spare)
+    ids = id_columns(table, options, _id_column(times, options, spare), spare)
     units, bill_ends = unit_column(table, spare), _bill_ends(times, spare, ids.id)
     end_columns = bill_ends[0].wanted if bill_ends else []
     spare = [column for column in spare if column not in (*ids.wanted, units, *end_columns)]

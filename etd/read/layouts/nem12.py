@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from etd.read import names
+from etd.read.arrays import text_array
 from etd.read.clock import to_local
 from etd.read.dates import parse_date
 from etd.read.layouts.channels import Channels, series_key
 from etd.read.layouts.times import check_years
+from etd.read.numbers import GARBLED, evident_decimal, parse_numbers
 from etd.read.options import DAY_S, ReadOptions
+from etd.read.quality import Tally
 from etd.read.readings import Batch, Meaning, Readings, Understood
 from etd.read.table import Table
 from etd.read.text_table import TextTable
@@ -34,7 +37,7 @@ def _sections(table: TextTable) -> Iterator[list[Row]]:
             if not section:
                 raise table.error("a NEM12 reading comes before any 200 record.", line)
             section.append((line, cells))
-        elif section and any(cells) and cells[0] not in ("100", "500", "900"):
+        elif section and any(cells[1:]) and cells[0] not in ("100", "500", "900"):
             raise table.error(f"'{cells[0][:40]}' is not a NEM12 record type.", line)
     if section:
         yield section
@@ -50,7 +53,12 @@ def _parse(table: Table, section: list[Row]) -> list[Any]:
     for line, cells in section:
         # nemreader would skip such a record, or shift its values, without a word.
         has_quality = len(cells) > slots + 2 and re.fullmatch(r"[A-Za-z]\d*", cells[slots + 2])
-        if cells[0] == "300" and not (has_quality and parse_date(cells[1], "ymd")):
+        if cells[0] == "300" and not (
+            has_quality
+            and len(cells[1]) == 8
+            and cells[1].isdigit()
+            and parse_date(cells[1], "ymd")
+        ):
             raise table.error(f"the 300 record is not a date, {slots} values and a quality.", line)
     padded = [cells + [""] * _FIELDS_BESIDE_VALUES for _, cells in section]
     try:
@@ -61,15 +69,33 @@ def _parse(table: Table, section: list[Row]) -> list[Any]:
     return channels[details[4]]
 
 
+def _values(
+    table: Table, section: list[Row], slots: int, is_null: np.ndarray, tally: Tally
+) -> np.ndarray:
+    """Parsed here, because nemreader takes a garbled value for an empty one."""
+    days = [(line, cells[2 : 2 + slots]) for line, cells in section if cells[0] == "300"]
+    texts = [text for _, day in days for text in day]
+    values = parse_numbers(text_array(texts), evident_decimal(texts) or ".")
+    values = np.where(is_null, np.nan, values)
+    garbled = np.flatnonzero(values == GARBLED)
+    tally.count("used", np.isfinite(values).sum())
+    tally.count("missing", np.isnan(values).sum())
+    tally.count("garbled", len(garbled))
+    evidence = (
+        f"{table.place(days[at // slots][0])}: '{texts[at][:40]}' is not a number" for at in garbled
+    )
+    tally.note("garbled", len(garbled), evidence)
+    return values
+
+
 def _batch(table: Table, section: list[Row], channels: Channels, timezone: str | None) -> Batch:
     parsed = _parse(table, section)
     line, (_, nmi, _, _, suffix, _, _, unit_name, minutes, *_) = section[0]
-    channel, unit = channels.key(suffix), names.unit_in(unit_name)
+    channel, unit, tally = channels.key(suffix), names.unit_in(unit_name), Tally()
     if channel is None or names.has(names.NOT_ENERGY, unit_name):
-        batch = Batch([])
-        batch.tally.count("excluded", len(parsed))
-        batch.tally.note("other_channels", len(parsed), [f"{table.place(line)}: {nmi} {suffix}"])
-        return batch
+        tally.count("excluded", len(parsed))
+        tally.note("other_channels", len(parsed), [f"{table.place(line)}: {nmi} {suffix}"])
+        return Batch([], tally)
     if unit is None:
         raise table.error(f"the unit '{unit_name[:40]}' is not kWh, Wh, kW or W.", line)
     step_s = int(minutes) * 60
@@ -79,28 +105,11 @@ def _batch(table: Table, section: list[Row], channels: Channels, timezone: str |
     if timezone:
         stamp_s = to_local(stamp_s - MARKET_OFFSET_S, timezone)
     # Quality N is "null data", written as zero.
-    values = np.array([None if r.quality_method == "N" else r.read_value for r in parsed], float)
-    texts = [
-        (n, text)
-        for n, cells in section
-        if cells[0] == "300"
-        for text in cells[2:][: DAY_S // step_s]
-    ]
-    is_used = np.isfinite(values)
-    unused = [(texts[at], parsed[at].quality_method) for at in np.flatnonzero(~is_used)]
-    garbled = [
-        f"{table.place(n)}: '{text[:40]}' is not a number"
-        for (n, text), quality in unused
-        if text and quality != "N"
-    ]
-    batch = Batch([series_key(nmi, channel)])
-    batch.tally.fates.update(
-        used=int(is_used.sum()), garbled=len(garbled), missing=len(unused) - len(garbled)
-    )
-    batch.tally.note("garbled", len(garbled), garbled)
-    readings = Readings.of(0, stamp_s, values * names.KWH_PER_UNIT[unit], step_s=step_s)
-    batch.readings.append((Meaning("NEM12", unit in names.POWER_UNITS), readings.take(is_used)))
-    return batch
+    is_null = np.array([reading.quality_method == "N" for reading in parsed], bool)
+    values = _values(table, section, DAY_S // step_s, is_null, tally) * names.KWH_PER_UNIT[unit]
+    readings = Readings.of(0, stamp_s, values, step_s=step_s).take(np.isfinite(values))
+    meaning = Meaning("NEM12", unit in names.POWER_UNITS)
+    return Batch([series_key(nmi, channel)], tally, [(meaning, readings)])
 
 
 def recognise(table: Table, options: ReadOptions) -> Understood | None:

@@ -36,6 +36,7 @@ def hours(spelling):
         table("time,value,unit", hours("%F %T"), [0.5, 0, 1250], ["kWh", "kWh", "Wh"]),
         table("time,import_kwh,export_kwh,kvarh", hours("%F %T"), VALUES, "9", "9"),
         table("Date_Time,AC_kW,Usage_kW,AC_Dr_kW,AC_DR_kW", hours("%F %T"), "9", VALUES, "9", "9"),
+        table("id,time,Usage (K Wh)", [1, 2, 3], hours("%F %T"), VALUES),
         table(",time,kwh", [0, 1, 2], hours("%F %T"), VALUES),
         "id,date,00:00,01:00,02:00\nA,2024-01-31,0.5,0,1.25\n",
         "id,date,00:00 - 01:00,01:00 - 02:00,02:00 - 03:00\nA,31/Jan/2024,0.5,0,1.25\n",
@@ -133,6 +134,16 @@ def test_nem12_null_quality_is_a_gap_and_market_time_becomes_local(files):
     text = nem12(("E1", "KWH", 0, "V")).replace("900", "400,1,46,N,,\n400,47,48,A,,\n900")
     assert list(files.kwh(text)) == ["2024-01-31T23:00", "2024-01-31T23:30"]
     assert next(iter(files.kwh(text, timezone="Australia/Sydney"))) == "2024-02-01T00:00"
+
+
+def test_nem12_saved_by_a_spreadsheet(files):
+    text = "Usage report\n\n" + nem12(("E1", "KWH", 0.5, "A")).replace(",", ";").replace(".", ",")
+    assert files.read(text)[0].kwh.tolist() == [[0.5] * 48]
+
+
+def test_ids_saved_as_decimals_still_match(files):
+    meters = files.read("meter_id,2024-01,2024-02\n11.0,1,2\n1.10,3,4\n", "id,label\n11,1\n")[0]
+    assert (list(meters.ids), meters.labels[1]) == (["1.10", "11"], 1)
 
 
 def test_nem12_record_of_the_wrong_length_is_named(files):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from etd.errors import EtdError
 from etd.read.arrays import text_array
 from etd.read.loggers import scan_first_columns
-from etd.read.numbers import AmbiguousNumberError, parse_numbers
+from etd.read.numbers import GARBLED, AmbiguousNumberError, parse_numbers
 from etd.read.stamps import NO_TIME, parse_stamps
 from etd.read.tables import read_table
 from tests.unit.read.helpers import assert_same, noise, stamps, table
@@ -51,7 +51,8 @@ SAMPLES = [
     "index,2_anterior,1_anterior,fecha_inspeccion,target\n1,10,20,2018-03-15,1\n",
     "id,from,to,kwh\nA,2024-01-01,2024-01-25,250\nA,2024-01-26,2024-03-04,390\n",
     "id,bill_date,kwh\nA,2024-01-31,300\nA,2024-03-05,340\nA,2024-04-01,270\n",
-    f"100,NEM12,202402010000,A,B\n200,1,E1,1,E1,N1,9,KWH,60,\n300,20240131,{'1,' * 24}V,,,,\n400,1,24,A,,\n900\n",
+    "100,NEM12,202402010000,A,B\n200,1,E1,1,E1,N1,9,KWH,60,\n"
+    f"300,20240131,{'1,' * 24}V,,,,\n400,1,24,A,,\n900\n",
 ]
 PIECES = [
     *',;\t"\n\r:-./ 019eTZ+\0²٣é\x1f',
@@ -115,6 +116,11 @@ def test_a_bad_cell_does_not_disturb_its_neighbour(text):
     assert parse_stamps(text_array(["1970-01-02", text]), "dmy")[0] == 86_400
     with contextlib.suppress(AmbiguousNumberError):
         assert parse_numbers(text_array(["0.5", text]), ".")[0] == 0.5
+
+
+def test_mixed_marks_are_read_only_where_plain():
+    texts = text_array(["0,5", "1,25", "2,5", "0.75", "1.234"])
+    assert parse_numbers(texts).tolist() == [0.5, 1.25, 2.5, 0.75, GARBLED]
 
 
 @pytest.mark.parametrize("text", ["2023-02-29", "2024-01-31 25:00", "31/01/2024 13:00 PM", "1:2"])
