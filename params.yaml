@@ -3,7 +3,7 @@ seed: 0
 threads: 1  # for each fit; Snakemake runs fits side by side
 
 # Used only while data/raw/ holds no file.
-demo: {houses: 12, house_days: 70, consumers: 800, consumer_days: 140}
+demo: {houses: 16, house_days: 70, consumers: 1500, consumer_days: 84}
 
 # Each reads data/raw/<name>/, with any option of `etd ingest`.
 datasets:

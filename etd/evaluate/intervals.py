@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from etd.evaluate.metrics import Fold
 
@@ -37,6 +37,20 @@ def margin(draws: np.ndarray, unit_count: int) -> float:
     if unit_count < 2:
         return 1.0
     return float(stdtrit(unit_count - 1, (1 + CONFIDENCE) / 2)) * _standard_error(draws, unit_count)
+
+
+def interval(
+    value: float, draws: np.ndarray, unit_count: int, out_of: float | None = None
+) -> list[float]:
+    """For a share `out_of` some rows, at least Wilson's interval: 0 of 12 never varies in a draw."""
+    half = margin(draws, unit_count)
+    low, high = value - half, value + half
+    if out_of:
+        weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / out_of
+        centre = (value + weight / 2) / (1 + weight)
+        half = np.sqrt(weight * value * (1 - value) + weight**2 / 4) / (1 + weight)
+        low, high = min(low, centre - half), max(high, centre + half)
+    return [max(float(low), 0.0), min(float(high), 1.0)]
 
 
 def compare_pairs(

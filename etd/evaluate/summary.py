@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from etd.evaluate.intervals import bootstrap, margin, mean_over_folds
+from etd.evaluate.intervals import bootstrap, interval, mean_over_folds
 from etd.evaluate.metrics import Fold
 from etd.evaluate.ranking import Ranking
 from etd.evaluate.settings import EvaluateSettings
@@ -39,12 +39,13 @@ def evaluate(
         folds = [Fold(part, settings, threshold) for _, part in rows.groupby("fold")]
         estimates = mean_over_folds(folds, np.ones(unit_count))
         draws = bootstrap(folds, unit_count, settings.resamples, seed)
-        margins = {name: margin(draws[name].to_numpy(), unit_count) for name in estimates}
         rates: dict[str, Any] = {name: round(value, DECIMALS) for name, value in estimates.items()}
+        out_of = _denominators(rows)
         rates["intervals"] = {
-            name: np.clip([value - margins[name], value + margins[name]], 0, 1)
-            .round(DECIMALS)
-            .tolist()
+            name: [
+                round(end, DECIMALS)
+                for end in interval(value, draws[name].to_numpy(), unit_count, out_of.get(name))
+            ]
             for name, value in estimates.items()
         }
         return folds, rates, draws[COMPARED_METRICS].round(DECIMALS).to_dict("list")
@@ -86,6 +87,13 @@ def _units(rows: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     numbers = np.full(len(rows), -1)
     numbers[is_drawn] = np.unique(unit[is_drawn], return_inverse=True)[1]
     return numbers
+
+
+def _denominators(rows: pd.DataFrame) -> dict[str, int]:
+    """The distinct test rows that each share is of."""
+    labels = rows[rows["unit"] >= 0].drop_duplicates(["unit", "row"])["label"]
+    theft, honest = int(labels.sum()), int((labels == 0).sum())
+    return {"detection_rate": theft, "recall": theft, "fpr": honest, "specificity": honest}
 
 
 def _ranked_by(rows: pd.DataFrame, column: str) -> pd.DataFrame:

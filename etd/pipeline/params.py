@@ -29,10 +29,10 @@ Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 
 
 class Demo(Frozen):
-    houses: int = Field(12, ge=3, le=1000)
+    houses: int = Field(16, ge=3, le=1000)
     house_days: int = Field(70, ge=7, le=3660)
-    consumers: int = Field(800, ge=40, le=10_000_000)
-    consumer_days: int = Field(140, ge=7, le=3660)
+    consumers: int = Field(1500, ge=40, le=10_000_000)
+    consumer_days: int = Field(84, ge=7, le=3660)
 
 
 class Experiment(Frozen):

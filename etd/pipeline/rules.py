@@ -128,7 +128,6 @@ _RULES = [
         folders=(OUTCOMES,),
         inputs={"readings": "join_files.readings"},
         outputs={"model": "inspections/{inspection}/lookout.etd"},
-        threads=2,
         mem_mb=4000,
     ),
     Rule(
@@ -136,7 +135,6 @@ _RULES = [
         ("inspection", "shard"),
         inputs={"model": "train_detector.model", "readings": "join_files.readings"},
         outputs={"scores": "inspections/{inspection}/shards/{shard}.parquet"},
-        threads=2,
         mem_mb=4000,
     ),
     Rule(
@@ -158,7 +156,6 @@ _RULES = [
             "gain": "inspections/{inspection}/gain_by_visits.csv",
             "summary": "inspections/{inspection}/plan.json",
         },
-        threads=2,
         mem_mb=4000,
     ),
     Rule(
@@ -167,7 +164,6 @@ _RULES = [
         folders=(OUTCOMES,),
         inputs={"model": "train_detector.model", "readings": "join_files.readings"},
         outputs={"metrics": "inspections/{inspection}/metrics.json"},
-        threads=2,
         mem_mb=4000,
     ),
     Rule(

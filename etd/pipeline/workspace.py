@@ -19,6 +19,7 @@ TEMPLATE_NAMES = (
     ".dvc/config",
     ".dvc/.gitignore",
     "workflow",
+    "profiles",
 )
 # The wheel carries a copy of these files; an editable install finds them in its checkout.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent

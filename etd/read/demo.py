@@ -65,8 +65,8 @@ def demo_consumers(count: int, days: int, seed: int) -> Meters:
 
     is_thief = np.arange(count)[:, None] < round(count * SGCC_THEFT_SHARE)
     kwh = homes.kwh * np.where(is_thief, 1.4, 1) * rng.lognormal(0, 0.5, (count, 1))
-    is_lowered = some(np.where(is_thief, 0.6, 0.08)) & since(0.2, 0.9)
-    kwh = np.where(is_lowered, kwh * rng.uniform(0.1, 0.7, (count, 1)), kwh)
+    is_lowered = some(np.where(is_thief, 0.7, 0.05)) & since(0.4, 0.8)
+    kwh = np.where(is_lowered, kwh * rng.uniform(0.1, 0.5, (count, 1)), kwh)
     kwh[some(np.where(is_thief, 0.3, 0.05)) & (rng.random(kwh.shape) < 0.15)] = 0
     kwh[some(0.12) & ~since(0.1, 1.3)] = 0
     kwh[some(np.where(is_thief, 0.45, 0.35)) & ~since(0, 0.8)] = np.nan
