@@ -126,6 +126,10 @@ class Collection:
         """The first and the last interval with a reading."""
         return (min(self._ends), max(self._ends)) if self._ends else None
 
+    @property
+    def is_one_dataset(self) -> bool:
+        return len(self._intake.files) == 1 and not self._intake.has_raw_files
+
     def require_readings(self) -> None:
         """Refuse what one file among several may lack, but not all of them together."""
         if not self._intake.has_readings:

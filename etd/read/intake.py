@@ -39,7 +39,7 @@ class Intake:
         self.descriptions: list[dict[str, Any]] = []
         self.stated_intervals: dict[int, str] = {}
         """Each interval that a layout states, and a file that has it."""
-        self.needs_measuring = self.has_readings = False
+        self.needs_measuring = self.has_readings = self.has_raw_files = False
         self._extremes: list[tuple[int, str]] = []
         facts = find_sources([path for path in (options.labels, options.attributes) if path])
         named = {source.path.resolve() for source in facts}
@@ -70,6 +70,7 @@ class Intake:
         if understood.has_readings and not tally.fates.total():
             raise table.error("has no rows below its header.")
         if not understood.is_dataset:
+            self.has_raw_files = True
             _check_garbled(table, tally)
         self.tally.add(tally)
 

@@ -28,8 +28,12 @@ def open_meters(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> Itera
 
     with closing(Shelf()) as results:
         with closing(Shelf()) as shelf:
-            source = MeterSource(Collection(paths, options, shelf), results)
-        source.quality.warn()
+            collection = Collection(paths, options, shelf)
+            source = MeterSource(collection, results)
+        # A dataset's warnings were given when it was written.
+        if not collection.is_one_dataset:
+            source.quality.warn()
+        del collection
         yield source
 
 

@@ -75,6 +75,13 @@ def test_overlapping_datasets_count_their_raw_rows_once(files):
     assert (quality.used, quality.repeated) == (120, 40)
 
 
+def test_a_warning_is_given_once(files, caplog):
+    out = files.folder / "out.parquet"
+    ingest([files.write(house(0))], out)
+    read_meters([out])
+    assert caplog.text.count("line 102") == 1
+
+
 def test_the_first_format_still_opens():
     meters = read_meters([FORMATS / "dataset_v1.parquet"])
     assert (list(meters.ids), list(meters.labels)) == (["007", "B"], [1, 0])
