@@ -21,13 +21,12 @@ from etd.meters import Meters
 from etd.prepare.attacks import ATTACKS, as_reported, reading_steps
 from etd.read.intervals import to_interval
 from etd.read.load import read_meters
-from etd.read.options import ReadOptions
 
 VISITS = 20
 ATTACKED_SHARE = 0.2
 STEADY = "steady_scale"
 """`scale` with one factor for all days, as a fitted device would have."""
-SOURCES = {"sgsc": ReadOptions(), "precon": ReadOptions()}
+SOURCES = ("sgsc", "precon")
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ def arguments(description: str | None) -> argparse.Namespace:
 
 def regions(given: argparse.Namespace) -> list[Region]:
     found = []
-    for name, options in SOURCES.items():
-        homes = read_meters([Path(os.environ["ETD_REAL_DATA"], name)], options)
+    for name in SOURCES:
+        homes = read_meters([Path(os.environ["ETD_REAL_DATA"], name)])
         homes = to_interval(homes, np.timedelta64(1, "D")) if given.daily else homes
         halves = {"choose": homes.take(slice(0, None, 2)), "report": homes.take(slice(1, None, 2))}
         kept = given.models and given.models / f"{name}_{homes.slots_per_day}.etd"

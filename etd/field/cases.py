@@ -25,7 +25,6 @@ class Case:
 
     dates: np.ndarray
     periods_per_point: int
-    last_date: np.datetime64
     recorded: np.ndarray
     expected: np.ndarray
     peer_count: int
@@ -74,7 +73,6 @@ def _case(meter: Meters, expected: np.ndarray, start_date: np.datetime64, pool: 
     return Case(
         dates=dates[first:end:step],
         periods_per_point=step,
-        last_date=dates[end - 1],
         recorded=points(own),
         expected=points(expected) if has_past else unknown,
         peer_count=len(peers),

@@ -41,7 +41,7 @@ class Survey:
     """A row for every meter, without its readings."""
 
     meters: pd.DataFrame
-    dates: np.ndarray
+    first_day: np.datetime64
     last_day: np.datetime64
     is_monthly: bool
     readings_sha256: str
@@ -64,7 +64,7 @@ def survey(model: Lookout, source: Source, population: Population) -> Survey:
     meters = with_silent_apart(meters, chunk.is_monthly)
     end = (chunk.start + chunk.kwh.shape[1] * chunk.interval).astype("M8[D]")
     last_day = end - np.timedelta64(1, "D")
-    return Survey(meters, chunk.dates, last_day, chunk.is_monthly, kwh_hash.hexdigest())
+    return Survey(meters, chunk.dates[0], last_day, chunk.is_monthly, kwh_hash.hexdigest())
 
 
 def after_inspections(
@@ -141,7 +141,7 @@ def make_plan(
         "outcomes_of_unknown_meters": (
             0 if outcomes is None else int((~outcomes["meter_id"].isin(meters["meter_id"])).sum())
         ),
-        "first_reading": str(found.dates[0]),
+        "first_reading": str(found.first_day),
         "last_reading": str(found.last_day),
         "assumed_prevalence": round(float(model.prevalence), 4),
         "settings": settings.model_dump(),

@@ -48,7 +48,6 @@ def _chart(case: Case, is_monthly: bool) -> dict[str, Any]:
     series = ("recorded", "expected", "peer_low", "peer_high", "day_before", "day_after")
     return {
         "first": str(case.dates[0]),
-        "last": str(case.last_date),
         "step": case.periods_per_point,
         "is_monthly": is_monthly,
         "peer_count": case.peer_count,

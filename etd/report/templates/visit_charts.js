@@ -71,7 +71,7 @@ function dateLabels(first, last) {
 function drawHistory(parent, readings, start) {
   const xs = readings.recorded.map((_, index) => {
     const date = new Date(readings.first);
-    const periods = index * readings.step;
+    const periods = index * readings.step + Math.floor(readings.step / 2); // a mean stands mid-span
     return readings.is_monthly ? date.setUTCMonth(date.getUTCMonth() + periods) : +date + periods * DAY_MS;
   });
   const plot = chart(parent, {
@@ -107,7 +107,7 @@ function drawDay(parent, { day_before: before, day_after: after }) {
 function drawCurve(parent, { curve, chosen, paying }) {
   const { visits: xs, expected_gain: gains } = curve;
   const plot = chart(parent, {
-    width: 460, height: 170, xs, series: [gains],
+    width: 460, height: 190, xs, series: [gains],
     title: "Expected gain by number of visits",
     labels: ticks(0, xs.at(-1), 1).filter((at) => at <= xs.at(-1)).map((at) => [at, at.toLocaleString("en")]),
   });
@@ -118,5 +118,5 @@ function drawCurve(parent, { curve, chosen, paying }) {
     shape(plot.svg, "text", { class: style, x: cx + 4, y: cy - rise }, text);
   };
   if (paying !== chosen) mark(paying, "best", `best: ${paying}`, 9);
-  mark(chosen, "note", `${chosen} chosen by gain`, -18);
+  mark(chosen, "note", `${chosen} chosen by gain`, paying === chosen ? 9 : -18);
 }
