@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+FORMATS = Path(__file__).parent / "formats"
+"""A small file of each stored format, which every later release must still open."""
+
 # Test workers run side by side; libraries that each take every core crawl.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -52,6 +52,7 @@ def leaderboard(experiment: ExperimentResult) -> pd.DataFrame:
             "PR-AUC": with_interval(metrics, "pr_auc"),
             caught: with_interval(metrics, "detection_rate"),
             "F1": f"{metrics['f1']:.3f}",
+            "FPR": f"{metrics['fpr']:.3f}",
             "MAP@100": f"{metrics['map_at_100']:.3f}",
             "ROC-AUC against the best": verdicts.get(name, ""),
         }

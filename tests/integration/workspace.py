@@ -1,0 +1,84 @@
+"""A copy of the project with tiny data, driven through the real Snakemake, DVC and git."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from etd.pipeline.workspace import create_workspace
+from etd.read.demo import demo_consumers, write_sgcc_table
+
+CHECKOUT = Path(__file__).parents[2]
+TOOLS = {"snakemake": "snakemake --cores all", "dvc": "dvc repro"}
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    **{f"GIT_{role}_NAME": "test" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "test@example.invalid" for role in ("AUTHOR", "COMMITTER")},
+}
+TINY_PARAMS = {
+    "seed": 0,
+    "datasets": {"sgcc": {}},
+    "experiments": {"sgcc": {"dataset": "sgcc", "scale": "minmax", "evaluate": {"resamples": 20}}},
+    "models": {"knn": {"neighbours": 5}, "xgboost": {"n_estimators": 10, "max_depth": 6}},
+    "inspections": {},
+}
+
+
+class Workspace:
+    def __init__(self, path):
+        self.path = path
+
+    @classmethod
+    def create(cls, path, params=TINY_PARAMS):
+        shutil.copytree(CHECKOUT / "etd", path / "etd")
+        for name in ("requirements.txt", "dvc.yaml"):
+            shutil.copy(CHECKOUT / name, path)
+        YAML().dump(params, path / "params.yaml")
+        create_workspace(path)
+        return cls(path)
+
+    def copy(self, path):
+        return Workspace(shutil.copytree(self.path, path))
+
+    def add_consumers(self, name, rows, seed=0):
+        consumers = demo_consumers(300, 21, seed).take(rows)
+        write_sgcc_table(consumers, self.path / "data/raw/sgcc" / name)
+
+    def start(self, command):
+        return subprocess.Popen(
+            command,
+            shell=True,
+            cwd=self.path,
+            env=ENVIRONMENT,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def shell(self, command, should_fail=False):
+        process = self.start(command)
+        output = process.communicate()[0]
+        assert bool(process.returncode) == should_fail, output
+        assert "Traceback" not in output, output
+        return output
+
+    def computed_by(self, command):
+        """The jobs that did their work, as `rule wildcard...`."""
+        return set(re.findall(r"^(.+): running$", self.shell(TOOLS.get(command, command)), re.M))
+
+    def commit(self):
+        self.shell("git add -A && git commit -qm run")
+
+    def edit(self, name, old, new):
+        text = (self.path / name).read_text()
+        assert old in text
+        (self.path / name).write_text(text.replace(old, new))
+
+    def metrics(self, model, experiment="sgcc"):
+        return json.loads((self.path / f"metrics/{experiment}/{model}.json").read_text())
