@@ -42,7 +42,7 @@ def margin(draws: np.ndarray, unit_count: int) -> float:
 def interval(
     value: float, draws: np.ndarray, unit_count: int, out_of: float | None = None
 ) -> list[float]:
-    """For a share `out_of` some rows, at least Wilson's interval: 0 of 12 never varies in a draw."""
+    """For a share `out_of` some rows, at least Wilson's interval: no draw varies 0 of 12."""
     half = margin(draws, unit_count)
     low, high = value - half, value + half
     if out_of:

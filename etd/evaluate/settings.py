@@ -12,4 +12,4 @@ class EvaluateSettings(Frozen):
     threshold: Literal["false_alarms", "f1"] = "false_alarms"
     top: PositiveInt = 100
     prevalence: Share = 0.125
-    resamples: int = Field(200, ge=20, le=100_000)
+    resamples: int = Field(default=200, ge=20, le=100_000)

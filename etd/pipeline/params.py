@@ -29,10 +29,10 @@ Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 
 
 class Demo(Frozen):
-    houses: int = Field(16, ge=3, le=1000)
-    house_days: int = Field(70, ge=7, le=3660)
-    consumers: int = Field(1500, ge=40, le=10_000_000)
-    consumer_days: int = Field(84, ge=7, le=3660)
+    houses: int = Field(default=16, ge=3, le=1000)
+    house_days: int = Field(default=70, ge=7, le=3660)
+    consumers: int = Field(default=1500, ge=40, le=10_000_000)
+    consumer_days: int = Field(default=84, ge=7, le=3660)
 
 
 class Experiment(Frozen):
@@ -55,7 +55,7 @@ class Experiment(Frozen):
 
 class Inspection(Frozen):
     dataset: Name
-    shards: int = Field(1, ge=1, le=1000)
+    shards: int = Field(default=1, ge=1, le=1000)
     plan: PlanSettings
 
 

@@ -44,7 +44,7 @@ TEST_SHARE_OF_TRAINING_PERCENT = {60: 0.4, 70: 0.3, 80: 0.2}
 def study_experiments() -> dict[str, tuple[Experiment, dict[str, Any]]]:
     """Each experiment and its models, named `<table>_<protocol>`."""
     # Study A's 321 honest days are the length of one house's file, House1's.
-    study_a = {
+    study_a: dict[str, dict[str, Any]] = {
         "paper": {"interpolate": {"max_meters": 1}, "split": {"test": 0.2, "validation": 0.1}},
         "honest": {"split": {"folds": 4, "validation": 0.15}},
     }

@@ -18,26 +18,27 @@ def resample(
     from imblearn.over_sampling import ADASYN
     from imblearn.under_sampling import RandomUnderSampler
 
-    unchanged = values, labels, np.arange(len(labels))
+    every_row = np.arange(len(labels))
     if settings.method == "none":
-        return *unchanged, "none"
+        return values, labels, every_row, "none"
     if settings.method == "undersample":
         sampler = RandomUnderSampler(random_state=seed)
-        return *sampler.fit_resample(values, labels), sampler.sample_indices_, "undersample"
+        kept, kept_labels = sampler.fit_resample(values, labels)
+        return kept, kept_labels, sampler.sample_indices_, "undersample"
     if np.bincount(labels, minlength=2).min() <= settings.neighbours:
-        return *unchanged, "adasyn skipped: the smaller class is too small"
+        return values, labels, every_row, "adasyn skipped: the smaller class is too small"
     try:
-        grown = ADASYN(n_neighbors=settings.neighbours, random_state=seed).fit_resample(
-            values, labels
-        )
+        grown, grown_labels = ADASYN(
+            n_neighbors=settings.neighbours, random_state=seed
+        ).fit_resample(values, labels)
     except RuntimeError:
-        return *unchanged, "adasyn skipped: the classes are well separated"
+        return values, labels, every_row, "adasyn skipped: the classes are well separated"
     except ValueError as error:
         if "No samples will be generated" not in str(error):
             raise
-        return *unchanged, "adasyn skipped: the classes are nearly balanced"
-    source = np.r_[np.arange(len(labels)), np.full(len(grown[1]) - len(labels), MADE_UP)]
-    return *grown, source, "adasyn"
+        return values, labels, every_row, "adasyn skipped: the classes are nearly balanced"
+    source = np.r_[every_row, np.full(len(grown) - len(labels), MADE_UP)]
+    return grown, grown_labels, source, "adasyn"
 
 
 def balance_training(examples: Table, splits: Table, settings: BalanceSettings, seed: int) -> Table:

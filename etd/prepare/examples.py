@@ -22,7 +22,9 @@ from etd.prepare.table import Table
 def twin_groups(kwh: np.ndarray) -> np.ndarray:
     """A number for each row, shared by identical rows and independent of ids and order."""
     # Gaps and zeros each have several bit patterns.
-    digests = [hashlib.sha256(np.where(np.isnan(row), np.nan, row + 0)).hexdigest() for row in kwh]
+    digests = [
+        hashlib.sha256(np.where(np.isnan(row), np.nan, row + 0).data).hexdigest() for row in kwh
+    ]
     return np.unique(digests, return_inverse=True)[1]
 
 

@@ -27,8 +27,8 @@ class AttackSettings(Frozen):
 class SplitSettings(Frozen):
     test: Share = 0.2
     validation: Share = 0.2
-    folds: int = Field(1, ge=1, le=100)
-    repeats: int = Field(1, ge=1, le=100)
+    folds: int = Field(default=1, ge=1, le=100)
+    repeats: int = Field(default=1, ge=1, le=100)
 
     @model_validator(mode="after")
     def leave_training_rows(self) -> Self:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -48,7 +49,7 @@ def roc_and_pr(experiment: ExperimentResult) -> Markup:
     figure, (roc, zoom, pr) = panels(3, 3.9)
     for index, (name, model) in enumerate(experiment.models.items()):
         dash, colour = divmod(index, len(COLOURS))
-        style = {
+        style: dict[str, Any] = {
             "color": COLOURS[colour],
             "linestyle": DASHES[dash % len(DASHES)],
             "linewidth": 1.3,
@@ -62,7 +63,7 @@ def roc_and_pr(experiment: ExperimentResult) -> Markup:
             **style,
         )
         pr.plot("recall", "precision", data=model.pr, label="_", **style)
-    guide = {"color": "#9aa0a6", "linewidth": 0.8, "zorder": 1}
+    guide: dict[str, Any] = {"color": "#9aa0a6", "linewidth": 0.8, "zorder": 1}
     roc.plot([0, 1], [0, 1], label="chance", **guide)
     zoom.axvline(experiment.facts["false_alarm_rate"], **guide)
     pr.axhline(experiment.facts["prevalence"], **guide)

@@ -60,7 +60,7 @@ B_BY_TRAINING_PERCENT = {
         "siamese": (0.912, 0.923, 0.928, 0.953, 0.900, 0.934),
     },
 }
-B_OPTIMAL_SETTINGS = {
+B_OPTIMAL_SETTINGS: dict[str, dict[str, float | str]] = {
     "svm": {"C": 0.001, "kernel": "rbf"},
     "logistic_regression": {"C": 0.01, "penalty": "l2"},
     "random_forest": {

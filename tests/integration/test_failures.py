@@ -26,7 +26,7 @@ def start_and_pause(workspace, tool):
         "os.replace = paused\n"
     )
     (workspace.path / "pause").touch()
-    process = workspace.start(TOOLS[tool])
+    process = workspace.start(f"exec {TOOLS[tool]}")
     while not (workspace.path / "paused").exists():
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.1)

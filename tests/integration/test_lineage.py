@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.integration.workspace import CHECKOUT, TOOLS, Workspace
+from tests.integration.workspace import CHECKOUT, TINY_PARAMS, TOOLS, Workspace
 
 either_tool = pytest.mark.parametrize("tool", TOOLS)
 KNN_ONWARDS = {"fit_model sgcc knn", "evaluate_model sgcc knn", "write_report"}
@@ -119,6 +119,14 @@ def test_dvc_experiments_in_a_copy_use_that_copys_code(workspace, how):
     assert workspace.metrics("knn") == before
     workspace.shell("dvc exp apply trial")
     assert workspace.metrics("knn") != before
+
+
+def test_the_demo_with_its_empty_raw_folder_is_pulled_too(tmp_path):
+    origin = Workspace.create(tmp_path / "origin", TINY_PARAMS | {"models": {"knn": {}}})
+    origin.shell(f"dvc repro && dvc remote add -d store {tmp_path}/remote && dvc push")
+    origin.commit()
+    origin.shell("git clone -q . ../clone")
+    assert "Running stage" not in Workspace(tmp_path / "clone").shell("dvc pull && dvc repro")
 
 
 def test_own_estimator_joins_and_a_removed_model_leaves(workspace):

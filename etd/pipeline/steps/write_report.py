@@ -7,7 +7,8 @@ from etd.report.run_tables import all_comparisons, leaderboard_text
 
 def _origins(job: Job) -> dict[str, dict[str, str]]:
     """From the records of the jobs behind the report."""
-    files, code = {}, {}
+    files: dict[str, str] = {}
+    code: dict[str, str] = {}
     for earlier in job.ancestors():
         record = read_json(earlier.record)
         code |= record["code"]

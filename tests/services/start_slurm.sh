@@ -1,0 +1,34 @@
+#!/bin/sh
+# Runs a one-node Slurm on loopback until it is ended. Needs root and Debian's slurm-wlm.
+# Clients use SLURM_CONF=FOLDER/slurm.conf.
+set -eu
+folder=${1:?usage: start_slurm.sh FOLDER}
+host=$(hostname -s)
+mkdir -p "$folder/state" "$folder/spool"
+export SLURM_CONF="$folder/slurm.conf"
+cat > "$SLURM_CONF" <<CONF
+ClusterName=etd
+SlurmctldHost=$host(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmctldPort=16817
+SlurmdPort=16818
+AuthInfo=socket=$folder/munge.socket
+StateSaveLocation=$folder/state
+SlurmdSpoolDir=$folder/spool
+SlurmctldPidFile=$folder/slurmctld.pid
+SlurmdPidFile=$folder/slurmd.pid
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SlurmdParameters=config_overrides
+MinJobAge=3600
+NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=8000
+PartitionName=main Nodes=$host Default=YES State=UP
+CONF
+(umask 077; head -c 128 /dev/urandom > "$folder/munge.key")
+munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
+    --pid-file "$folder/munge.pid" --seed-file "$folder/munge.seed" &
+sleep 1
+slurmctld -D &
+slurmd -D &
+wait
