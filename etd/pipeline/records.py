@@ -36,12 +36,22 @@ def write_record(job: Job, causes_at_start: dict[str, Any]) -> None:
     write_json(job.record, causes_at_start | {"outputs": _hashes(job.outputs.values())})
 
 
-def record_holds(job: Job) -> bool:
+def read_record(job: Job) -> dict[str, Any]:
+    """Empty if the record is missing or damaged."""
     try:
-        record = json.loads(job.record.read_bytes())
+        return json.loads(job.record.read_bytes())
     except (FileNotFoundError, ValueError):
-        return False
-    return record == causes(job) | {"outputs": _hashes(job.outputs.values())}
+        return {}
+
+
+def edited_outputs(job: Job) -> set[Path]:
+    recorded = read_record(job).get("outputs", {})
+    return {Path(name) for name in recorded if file_hash(Path(name)) not in (None, recorded[name])}
+
+
+def record_holds(job: Job) -> bool:
+    record = read_record(job)
+    return bool(record) and record == causes(job) | {"outputs": _hashes(job.outputs.values())}
 
 
 @cache

@@ -1,7 +1,6 @@
 """Runs a rule's jobs for its script, skipping those whose records hold."""
 
 import glob
-import json
 import os
 import sys
 import time
@@ -11,12 +10,19 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from etd.errors import EtdError, exit_on_user_error
-from etd.files import PARTIAL_SUFFIX, write_text
+from etd.files import PARTIAL_SUFFIX, write_json, write_text
 from etd.hardware import THREADS_VARIABLE, thread_count
 from etd.pipeline.hashes import STATE, text_hash
 from etd.pipeline.job import Job
 from etd.pipeline.jobs import load_jobs
-from etd.pipeline.records import causes, record_holds, step_module, write_record
+from etd.pipeline.records import (
+    causes,
+    edited_outputs,
+    read_record,
+    record_holds,
+    step_module,
+    write_record,
+)
 from etd.pipeline.rules import RULES
 from etd.pipeline.stages import tidy_folders
 
@@ -32,10 +38,9 @@ def run_job(job: Job) -> None:
         for path in (*job.outputs.values(), job.record):
             for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL_SUFFIX}"):
                 leftover.unlink()
-        if job.skip_reason:
-            for path in job.outputs.values():
-                write_text(path, _skip_note(path.suffix, job.skip_reason))
-        else:
+        if job.skip_reason or read_record(job).get("skipped"):
+            _replace_skip_notes(job)
+        if not job.skip_reason:
             try:
                 import_module(step_module(job.rule)).run(job)
             except EtdError as error:
@@ -45,8 +50,15 @@ def run_job(job: Job) -> None:
         print(f"{job}: {outcome} ({time.monotonic() - started:.1f} s)", file=sys.stderr)
 
 
-def _skip_note(suffix: str, reason: str) -> str:
-    return (json.dumps({"skipped": reason}) if suffix == ".json" else f"skipped: {reason}") + "\n"
+def _replace_skip_notes(job: Job) -> None:
+    """Write or remove them, but never in place of a visit list that someone has filled in."""
+    for path in set(job.outputs.values()) - edited_outputs(job):
+        if not job.skip_reason:
+            path.unlink(missing_ok=True)
+        elif path.suffix == ".json":
+            write_json(path, {"skipped": job.skip_reason})
+        else:
+            write_text(path, f"skipped: {job.skip_reason}\n")
 
 
 def main(rule: str) -> None:

@@ -49,8 +49,11 @@ def test_the_demo_is_marked_synthetic_until_a_real_file_replaces_it(tmp_path):
     assert (reloaded[:, 1] == scores.frame.query("part == 'test'")["score"]).all()
     assert "up to date" in workspace.shell("dvc status")
 
+    visits = root / "inspections/homes/visits.csv"
+    visits.write_text("filled in by a crew")
     workspace.add_consumers("data.csv", slice(None))
     assert "SYNTHETIC" not in workspace.shell("etd run")
     assert workspace.metrics("lookout")["data"] == "real"
+    assert visits.read_text() == "filled in by a crew"
     assert workspace.metrics("lookout", "precon") == {"skipped": "no files in data/raw/precon/"}
     assert "DemoHouse" not in (root / "reports/report.html").read_text()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+from tqdm import tqdm
 
 from etd.settings import Frozen
 
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from etd.meters import Meters
+
+
+def progress(what: str, total: int) -> tqdm:
+    """A bar that only long work shows, and that is sparing enough for a log."""
+    return tqdm(desc=what, total=total, delay=20, mininterval=20, ncols=80)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from etd.hardware import thread_count
-from etd.models.base.contract import Model, Rows
+from etd.models.base.contract import Model, Rows, progress
 from etd.settings import Frozen
 
 MEMBER = "arrays.npz"
@@ -104,22 +104,26 @@ class Network(Model):
             rng.permutation(len(validation.labels))[: settings.max_rows_per_epoch]
         )
         rows_per_epoch = min(len(train.labels), settings.max_rows_per_epoch)
-        history = self.network.fit(
-            self._batches(train, rng),
-            steps_per_epoch=-(-rows_per_epoch // settings.batch_size),
-            epochs=settings.epochs,
-            validation_data=(
-                held_out.values,
-                held_out.labels,
-                self.validation_weights(train, held_out),
-            ),
-            validation_batch_size=SCORING_BATCH,
-            callbacks=[
-                keras.callbacks.EarlyStopping(patience=settings.patience, restore_best_weights=True)
-            ],
-            shuffle=False,
-            verbose=0,
-        )
+        with progress(f"{type(self).__name__} epochs", settings.epochs) as epochs:
+            history = self.network.fit(
+                self._batches(train, rng),
+                steps_per_epoch=-(-rows_per_epoch // settings.batch_size),
+                epochs=settings.epochs,
+                validation_data=(
+                    held_out.values,
+                    held_out.labels,
+                    self.validation_weights(train, held_out),
+                ),
+                validation_batch_size=SCORING_BATCH,
+                callbacks=[
+                    keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: epochs.update()),
+                    keras.callbacks.EarlyStopping(
+                        patience=settings.patience, restore_best_weights=True
+                    ),
+                ],
+                shuffle=False,
+                verbose=0,
+            )
         self.learning_curves = history.history
 
     def validation_weights(self, train: Rows, validation: Rows) -> np.ndarray | None:

@@ -1,7 +1,8 @@
 from etd.files import write_text
 from etd.pipeline.job import Job
+from etd.pipeline.records import read_record
 from etd.report.run_page import render_report
-from etd.report.run_results import load_quality, load_results, read_json
+from etd.report.run_results import load_quality, load_results
 from etd.report.run_tables import all_comparisons, leaderboard_text
 
 
@@ -10,7 +11,7 @@ def _origins(job: Job) -> dict[str, dict[str, str]]:
     files: dict[str, str] = {}
     code: dict[str, str] = {}
     for earlier in job.ancestors():
-        record = read_json(earlier.record)
+        record = read_record(earlier)
         code |= record["code"]
         if earlier.rule == "ingest_file":
             files |= record["inputs"]
