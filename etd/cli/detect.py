@@ -1,7 +1,9 @@
 """`etd train` and `etd score`."""
 
+import sys
 from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +26,19 @@ def _refuse_to_overwrite(out: Path, inputs: Iterable[Path | None]) -> None:
         raise click.BadParameter(f"{out} is also an input.", param_hint="--out")
 
 
+def load_xgboost_quickly() -> None:
+    """XGBoost spends a second importing scikit-learn, which is optional to it and unused here.
+
+    Without it, XGBoost's estimator classes are lost to the process, so only `etd` itself does this.
+    """
+    if click.get_current_context().find_root().info_name == "etd" and "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        try:
+            import_module("xgboost")
+        finally:
+            del sys.modules["sklearn"]
+
+
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--out", required=True, type=NEW_FILE, help="The model file to write.")
@@ -40,6 +55,7 @@ def train(
       etd train exports/ -o lookout.etd
       etd train exports/ --outcomes outcomes.json -o lookout.etd
     """
+    load_xgboost_quickly()
     from etd.detector.batch import train_files
 
     _refuse_to_overwrite(out, [*paths, outcomes])
@@ -80,6 +96,7 @@ def score(
     Example:
       etd score lookout.etd exports/ -o suspects.csv
     """
+    load_xgboost_quickly()
     from etd.detector.batch import score_day_chunks, score_source
     from etd.detector.lookout import SCORED, Lookout
     from etd.field.spreadsheet import write_spreadsheet

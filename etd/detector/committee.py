@@ -12,7 +12,6 @@ from etd.features.network import Network
 from etd.features.windows import Features, as_matrix
 from etd.hardware import has_gpu, thread_count
 
-FOLDS = 3
 BINS = 64
 NETWORK_WIDTHS = (64, 32, 1)
 NETWORK_SHARE = 0.4
@@ -24,6 +23,7 @@ class Recipe(NamedTuple):
     learning_rate: float
     column_share: float = 0.3
     network_steps: int = 0
+    folds: int = 3
 
 
 @dataclass(frozen=True)
@@ -98,12 +98,13 @@ class Committee:
     ) -> tuple[Self, np.ndarray]:
         """The committee, and each example's log odds from the member that did not see its fold.
 
-        Labels lie from 0 to 1. `groups` divides the positive examples among experts.
+        Examples with the same number in `folds` stay together. Labels lie from 0 to 1.
+        `groups` divides the positive examples among experts.
         """
         matrix, margins, members = as_matrix(features), np.zeros(len(labels)), []
         groups = np.zeros(len(labels), dtype=int) if groups is None else groups
-        for fold in range(FOLDS):
-            is_held_out = folds == fold
+        for fold in range(recipe.folds):
+            is_held_out = folds % recipe.folds == fold
             used = ~is_held_out | is_held_out.all()
             members.append(
                 Member.fit(matrix[used], labels[used], groups[used], recipe, seed + fold)
@@ -126,7 +127,8 @@ class Committee:
             if folds is None:
                 margins += member.margins(matrix) / len(self.members)
             else:
-                margins[folds == fold] = member.margins(matrix[folds == fold])
+                is_held_out = folds % len(self.members) == fold
+                margins[is_held_out] = member.margins(matrix[is_held_out])
         return self.slope * margins + self.intercept
 
     def to_members(self, name: str) -> dict[str, bytes]:

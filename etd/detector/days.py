@@ -12,7 +12,7 @@ from etd.features.forecast import fit_forecaster, forecast_features
 from etd.features.network import Network
 from etd.features.panel import Panel
 from etd.features.peers import blocks
-from etd.features.windows import Features, joined, prefixed
+from etd.features.windows import Features, joined, prefixed, select
 
 PREVALENCE = 0.05
 """The share of meters, or of days, that scores from simulated attacks take to be tampered with."""
@@ -57,7 +57,7 @@ class DayModel:
         features = _features(forecaster, panel, length)
         labels = episodes.is_theft[panel.is_seen]
         committee, _ = Committee.fit(
-            {name: values[panel.is_seen] for name, values in features.items()},
+            select(features, panel.is_seen),
             labels,
             episodes.folds[panel.is_seen.nonzero()[0]],
             RECIPE if has_shape else COARSE_RECIPE,

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etd.detector.committee import FOLDS
+from etd.detector.lives import after_an_event, varied
 from etd.features.panel import DAY_PARTS, Panel, longest_span, spans_of
 from etd.features.peers import IDLE_KWH, Peers, totals_kwh
-from etd.features.windows import mean
 from etd.meters import Meters
 from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
 
@@ -18,14 +17,15 @@ LASTING_ATTACKS = DAY_ATTACKS | dict.fromkeys(("ramp", "replay", "swap"), 0.15)
 COARSE_ATTACKS = {"scale": 4.0, "random_scale": 1.5} | dict.fromkeys(
     ("random_mean", "flat_mean", "cap", "subtract", "on_off", "ramp", "replay", "swap"), 0.5
 )
-STEADY_ATTACKS = ("scale", "cap", "subtract")
-"""Families that may keep one setting for the whole time, as a fitted device would."""
+ON_A_TIMER = {"cut_window": 0.4, "peak_scale": 0.5, "random_scale": 0.1}
+STEADY_SHARES = dict.fromkeys(("scale", "cap", "subtract"), 0.65) | ON_A_TIMER
+"""How often a family keeps one setting for the whole run."""
 GROUP_OF_ATTACK = {"scale": 1, "reverse": 2}
 """The attacks that leave a day looking natural get trees of their own; the rest share group 0."""
 LASTING_GROUP = 3
 SCATTERED_SHARE = 0.18
 SMALL_GROUP = 8
-VARIED_SHARE = 0.65
+EVENT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Simulator:
         totals = totals_kwh(meters.by_day)
         self.is_seen = np.isfinite(totals)
         self.span = longest_span(totals)
-        self.folds = self.rng.permutation(len(meters)) % FOLDS
+        self.folds = self.rng.permutation(len(meters))
         # The model may later score a whole town, a street or one meter.
         groups = [
             np.sort(self.rng.permutation(len(meters))[:size]) for size in (1, *[SMALL_GROUP] * 3)
@@ -74,28 +74,11 @@ class Simulator:
             for name in ("kwh", "trend", "peer_count")
         }
         if self.has_shape:
-            arrays["kwh"] = self._varied(arrays["kwh"], self.steps[rows])
+            arrays["kwh"] = varied(arrays["kwh"], self.steps[rows], self.rng)
         return Panel(spans=self.spans, **arrays), rows
 
-    def _varied(self, kwh: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """Homes that might have been: other hours, sizes and lodgers. Few homes are soon memorised."""
-        rng, series = self.rng, kwh.reshape(len(kwh), -1)
-        usual = np.fmax(mean(series), 1e-6)
-        varied = series.copy()
-        for row in np.flatnonzero(rng.random(len(kwh)) < VARIED_SHARE):
-            home = np.roll(series[row], round(rng.normal(0, kwh.shape[2] / 4))).clip(0) / usual[row]
-            if rng.random() < 0.3:
-                other = rng.integers(len(kwh))
-                lodger = np.fmax(series[other], 0) / usual[other]
-                home += lodger * rng.uniform(0.1, 0.7) * (home > 0)
-            if rng.random() < 0.3:
-                home *= np.exp(rng.uniform(0, 0.25) * rng.standard_normal(len(home), np.float32))
-            home = home ** rng.lognormal(0, 0.22) * usual[row] * rng.lognormal(0, 0.5)
-            varied[row] = np.rint(home / steps[row]) * steps[row]
-        return varied.reshape(kwh.shape)
-
     def _choose(self, shares: dict[str, float], count: int) -> np.ndarray:
-        names = [name for name in shares if name not in self.left_out]
+        names = [name for name in shares if name not in self.left_out] or list(shares)
         weights = np.array([shares[name] for name in names])
         return self.rng.choice(names, count, p=weights / weights.sum())
 
@@ -121,7 +104,12 @@ class Simulator:
         cropped = self.rng.integers(0, length - self.spans.least + 1, count)
         cropped *= self.rng.random(count) < (0.5 if length > 3 * self.spans.usual else 0.1)
         episodes, rows = self._honest(count, length, cropped)
-        self._attack_runs(episodes, rows, np.flatnonzero(np.arange(count) % 2))
+        kwh, is_attacked = episodes.panel.kwh, np.arange(count) % 2 == 1
+        self._attack_runs(episodes, rows, np.flatnonzero(is_attacked))
+        has_event = ~is_attacked & (self.rng.random(count) < EVENT_SHARE * self.has_shape)
+        for row in np.flatnonzero(has_event):
+            first = self.rng.integers(length // 3, length)
+            kwh[row, first:] = after_an_event(kwh[row, first:], self.steps[rows[row]], self.rng)
         return episodes
 
     def _honest(
@@ -141,16 +129,21 @@ class Simulator:
         for row, name in zip(attacked, names, strict=True):
             run = self._run(np.isfinite(episodes.true_totals[row]))
             days = kwh[row, run]
-            if name == "swap":
-                reported = swap(days, kwh[row - 1, run], rng)
-            else:
-                is_steady = name in STEADY_ATTACKS and rng.random() < 0.65
-                is_joined = is_steady or not (self.has_shape or name in ("ramp", "replay"))
-                given = days.reshape(1, -1) if is_joined else days
-                reported = ATTACKS[name](given, rng).reshape(days.shape)
+            reported = (
+                swap(days, kwh[row - 1, run], rng) if name == "swap" else self._attack(name, days)
+            )
             kwh[row, run], is_theft = as_reported(reported, days, self.steps[rows[[row]]])
             episodes.is_theft[row, run] = is_theft & (episodes.true_totals[row, run] > IDLE_KWH)
             episodes.groups[row] = GROUP_OF_ATTACK.get(name, 0) * self.has_shape
+
+    def _attack(self, name: str, days: np.ndarray) -> np.ndarray:
+        """A run of days, with fresh settings each day or, as a fitted device has, just one."""
+        attack, is_steady = ATTACKS[name], self.rng.random() < STEADY_SHARES.get(name, 0)
+        if self.has_shape and is_steady and name in ON_A_TIMER:
+            return days * attack(np.ones((1, days.shape[1])), self.rng)
+        if is_steady or not (self.has_shape or name in ("ramp", "replay")):
+            return attack(days.reshape(1, -1), self.rng).reshape(days.shape)
+        return attack(days, self.rng)
 
     def _run(self, is_seen: np.ndarray) -> np.ndarray:
         """The periods attacked: mostly from some date on; at times on and off, over, or all."""

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import FOLDS, Committee, Recipe
+from etd.detector.committee import Committee, Recipe
 from etd.detector.odds import fit_logistic
 from etd.detector.simulated import SimulatedModel
 from etd.features.attributes import AttributeCoder
-from etd.features.change import latest_change
 from etd.features.neighbours import Neighbours, outline, unit_shape
-from etd.features.panel import cut, longest_span, reading_ends, spans_of
+from etd.features.panel import Panel, cut, longest_span, reading_ends, spans_of
 from etd.features.peers import Peers, blocks, totals_kwh
 from etd.features.series import series_features
 from etd.features.windows import Features, joined, prefixed
@@ -20,10 +19,18 @@ from etd.meters import Meters
 
 MIN_EACH_CLASS = 10
 MAX_PERIODS = 1100
-RECIPE = Recipe(trees=130, depth=5, learning_rate=0.06, column_share=0.25, network_steps=500)
+RECIPE = Recipe(
+    trees=150, depth=6, learning_rate=0.04, column_share=0.25, network_steps=600, folds=6
+)
+MONTHLY_RECIPE = Recipe(
+    trees=100, depth=5, learning_rate=0.07, column_share=0.25, network_steps=350
+)
 BLEND_PRIOR = np.array([1.0, 0.0, 0.0])
 """Weights of the simulated odds, the label odds and a constant, before any label is seen."""
 BLEND_CERTAINTY = np.array([15.0, 15.0, 0.5])
+MIN_EVIDENCE = 4
+"""The held-out log likelihood that the label model must add; luck seldom gives as much."""
+MIN_SIMULATED_WEIGHT = 0.02
 
 
 def before_inspection(meters: Meters) -> Meters:
@@ -42,8 +49,13 @@ def _reading_features(
     totals = totals_kwh(meters.by_day)
     standing = peers.standing(totals, np.array(level_shares))
     rows, ends = np.arange(len(meters)), reading_ends(totals)
-    totals, standing = (cut(values, rows, ends, length) for values in (totals, standing))
-    features = series_features(totals, standing, spans_of(meters)) | prefixed("change", lasting)
+    trend = np.broadcast_to(peers.trend, totals.shape)
+    totals, standing, trend = (
+        cut(values, rows, ends, length) for values in (totals, standing, trend)
+    )
+    features = series_features(totals, standing, trend, spans_of(meters)) | prefixed(
+        "change", lasting
+    )
     del features["change_peer_count"]  # It describes the file, not the meter.
     return features, outline(totals)
 
@@ -80,9 +92,9 @@ class LabelModel:
         shares = peers.level_shares.tolist()
 
         def describe(block: Meters) -> Features:
-            lasting = simulated.features(latest_change(block, peers))
+            odds, _, lasting = simulated.judge(Panel.latest(block, peers))
             features, outlines = _reading_features(block, peers, lasting, length, shares)
-            return features | {"outlines": outlines, "odds": simulated.meters.log_odds(lasting)}
+            return features | {"outlines": outlines, "odds": odds}
 
         features = joined([describe(meters.take(rows)) for rows in blocks(*meters.kwh.shape)])
         outlines, simulated_odds = features.pop("outlines"), features.pop("odds")
@@ -90,7 +102,8 @@ class LabelModel:
         coder = AttributeCoder.fit(meters.attributes, labels)
         features |= _outline_features(neighbours, outlines)
         features |= coder.features(meters.attributes, labels)
-        committee, odds = Committee.fit(features, labels, _folds(labels, seed), RECIPE, seed)
+        recipe = MONTHLY_RECIPE if meters.is_monthly else RECIPE
+        committee, odds = Committee.fit(features, labels, _folds(labels, seed), recipe, seed)
         return cls(
             committee, coder, neighbours, length, shares, _fit_blend(simulated_odds, odds, labels)
         )
@@ -121,16 +134,20 @@ class LabelModel:
 
 
 def _folds(labels: np.ndarray, seed: int) -> np.ndarray:
-    """Random folds that share each class out evenly."""
+    """Random numbers that deal each class out evenly, whatever the count of folds."""
     shuffled = np.random.default_rng(seed).permutation(len(labels))
-    return np.argsort(np.lexsort([shuffled, labels])) % FOLDS
+    return np.argsort(np.lexsort([shuffled, labels]))
 
 
 def _fit_blend(simulated: np.ndarray, labelled: np.ndarray, labels: np.ndarray) -> list[float]:
     """Start from the simulated model alone, and move only as far as held-out labels justify."""
     columns = np.column_stack([simulated, labelled, np.ones(len(labels))])
-    weights = fit_logistic(columns, labels, BLEND_PRIOR, BLEND_CERTAINTY)
-    if (is_negative := np.append(weights[:2] < 0, False)).any():
-        columns[:, is_negative] = 0
-        weights = fit_logistic(columns, labels, BLEND_PRIOR * ~is_negative, BLEND_CERTAINTY)
-    return weights.tolist()
+
+    def fit(*used: bool) -> tuple[np.ndarray, float]:
+        weights = fit_logistic(columns * used, labels, BLEND_PRIOR * used, BLEND_CERTAINTY)
+        return weights, -np.logaddexp(0, (1 - 2 * labels) * (columns @ weights)).sum()
+
+    (alone, fit_alone), (both, fit_both) = fit(True, False, True), fit(True, True, True)
+    if both[1] > 0 and fit_both > fit_alone + MIN_EVIDENCE:
+        return (both if both[0] > 0 else fit(False, True, True)[0]).tolist()
+    return [max(alone[0], MIN_SIMULATED_WEIGHT), 0, alone[2]]

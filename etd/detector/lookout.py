@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +19,6 @@ from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
 from etd.detector.simulated import SimulatedModel
 from etd.errors import EtdError
-from etd.features.change import latest_change
 from etd.features.panel import Panel, reading_ends, spans_of
 from etd.features.peers import IDLE_KWH, Peers, blocks, totals_kwh
 from etd.meters import Meters
@@ -30,6 +29,7 @@ FORMAT_VERSION = 1
 FINEST_INTERVAL = np.timedelta64(15, "m")
 SCORED, TOO_LITTLE_DATA = "scored", "too little data"
 SCORE_DECIMALS = 9
+PREVALENCE_SAMPLE = 1000
 COLUMNS = [
     *("meter_id", "rank", "score", "status", "kind", "start_date"),
     *("missing_kwh", "missing_kwh_low", "missing_kwh_high", "reasons"),
@@ -104,8 +104,14 @@ class Lookout:
             "last_inspection": str(visits.max()) if len(visits) else None,
             "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh)).hexdigest(),
         }
-        prevalence = from_labels.coder.theft_rate if from_labels else PREVALENCE
-        return cls(meters.interval, prevalence, data, seed, from_attacks, from_labels)
+        model = cls(meters.interval, PREVALENCE, data, seed, from_attacks, from_labels)
+        if not from_labels:
+            return model
+        if np.isfinite(meters.labels).all():
+            return replace(model, prevalence=from_labels.coder.theft_rate)
+        # Visits go to suspects, so their hit rate is not the population's.
+        scores = model.score(meters.take(slice(PREVALENCE_SAMPLE)), peers)["score"]
+        return replace(model, prevalence=float(scores.mean()))
 
     @property
     def last_inspection(self) -> str | None:
@@ -150,9 +156,8 @@ class Lookout:
         return ranked(pd.concat([self._score(*block) for block in self._blocks(meters, peers)]))
 
     def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
-        change = latest_change(meters, peers)
-        lasting = self.simulated.features(change)
-        odds, features = self.simulated.meters.log_odds(lasting), None
+        odds, change, lasting = self.simulated.judge(Panel.latest(meters, peers))
+        features = None
         if self.labelled:
             features = self.labelled.features(meters, peers, lasting)
             odds = self.labelled.log_odds(features, odds)
@@ -178,14 +183,14 @@ class Lookout:
         odds = [
             self.simulated.days.score(Panel.whole(*block)) for block in self._blocks(meters, peers)
         ]
-        with np.errstate(invalid="ignore"):
-            return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
+        return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
 
     def expected_kwh(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates: use before the likely start, moving as the peers' use moved."""
         return np.concatenate(
             [
-                latest_change(block, group).usual_kwh[:, None] * np.exp(group.trend)
+                self.simulated.judge(Panel.latest(block, group)).change.usual_kwh[:, None]
+                * np.exp(group.trend)
                 for block, group in self._blocks(meters, peers)
             ]
         )
@@ -203,6 +208,8 @@ class Lookout:
 
     @classmethod
     def from_members(cls, members: dict[str, bytes]) -> Self:
+        # XGBoost aborts the process on an empty model; left out, it is reported as missing.
+        members = {name: content for name, content in members.items() if content}
         header = json.loads(members["lookout.json"])
         if header.pop("format_version") > FORMAT_VERSION:
             raise EtdError("written by a newer etd. Upgrade etd to open it.")

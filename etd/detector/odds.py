@@ -4,7 +4,7 @@ import numpy as np
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
+    return 1 / (1 + np.exp(-np.clip(log_odds, -60, 60)))
 
 
 def logit(probability: float) -> float:

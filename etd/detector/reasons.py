@@ -11,6 +11,8 @@ from etd.features.change import Change
 from etd.features.windows import Features, mean
 
 NOTABLE_RISK = 1.5
+FLAT = np.log(0.021)
+"""The roughness of daily or monthly totals that differ by under 0.1%."""
 NO_KIND = "unclear"
 NO_REASON = "No lasting change stands out in the readings."
 
@@ -18,70 +20,63 @@ NO_REASON = "No lasting change stands out in the readings."
 class Sign(NamedTuple):
     """Something to say of the meters where it `is_shown`, and the tampering that it suggests."""
 
+    kind: str | None
     is_shown: np.ndarray
     sentence: str
     figure: np.ndarray
-    kind: str | None = None
 
 
 def _signs_in_readings(change: Change) -> Iterator[Sign]:
     """The most telling first: the first sign that a meter shows names its kind."""
     panel, found = change.panel, change.features
-    zeros = mean(panel.textures["zeros"][:, -panel.spans.short :])
+    latest = {
+        name: mean(values[:, -panel.spans.short :]) for name, values in panel.textures.items()
+    }
+    zeros, copies = found["zeros_after"], latest["replayed"]
+    is_stopped = latest["zeros"] > 0.97
+    is_flat = found["at_peak_after"] > 0.9 if panel.has_shape else found["roughness_after"] < FLAT
+    has_zeros, has_more_zeros = ~is_stopped & (zeros > 0.1), found["zeros_change"] > 0.08
+    of_zeros = "{:.0%} of the readings since the start date are zero."
     yield Sign(
-        zeros > 0.97, "The latest readings are zero: the meter may have failed.", zeros, "stopped"
+        "stopped", is_stopped, "The latest readings are zero: the meter may have failed.", zeros
     )
-    replayed = mean(panel.textures["replayed"][:, -panel.spans.short :])
-    is_flat = found["roughness_after"] < np.log(0.021)
-    if panel.has_shape:
-        is_flat = found["at_peak_after"] > 0.9
-    yield Sign(is_flat & (zeros <= 0.97), "Readings hardly vary.", zeros, "flattened")
-    yield Sign(
-        (replayed > 0.8) & ~is_flat,
-        "{:.0%} of the latest readings are exact copies of earlier ones.",
-        replayed,
-        "replayed",
-    )
-    has_zeros = (zeros <= 0.97) & (found["zeros_after"] > 0.1)
-    yield Sign(
-        has_zeros,
-        "{:.0%} of the readings since the start date are zero.",
-        found["zeros_after"],
-        "bypassed at times",
-    )
+    yield Sign("flattened", is_flat & ~is_stopped & (zeros < 0.5), "Readings hardly vary.", zeros)
+    sentence = "{:.0%} of the latest readings are exact copies of earlier ones."
+    yield Sign("replayed", (copies > 0.8) & ~is_flat, sentence, copies)
+    yield Sign("bypassed at times", has_zeros & has_more_zeros, of_zeros, zeros)
     if panel.has_shape:
         yield from _signs_in_shape(found)
-    drop = 1 - found["reported_share"]
-    has_peers = panel.peer_count[:, -1] > 0
+    drop, has_peers = 1 - found["reported_share"], panel.peer_count[:, -1] > 0
     sentence = "Use is {:.0%} below what the meter's own past"
-    yield Sign((drop > 0.15) & has_peers, sentence + " and its peers suggest.", drop, "scaled down")
-    yield Sign((drop > 0.15) & ~has_peers, sentence + " suggests.", drop, "scaled down")
+    yield Sign("scaled down", (drop > 0.15) & has_peers, sentence + " and its peers suggest.", drop)
+    yield Sign("scaled down", (drop > 0.15) & ~has_peers, sentence + " suggests.", drop)
     if panel.has_shape:
         fall = -np.expm1(found["base_change"])
-        yield Sign(fall > 0.15, "The always-on load fell by {:.0%}.", fall, "scaled down")
+        yield Sign("scaled down", fall > 0.15, "The always-on load fell by {:.0%}.", fall)
+    yield Sign("bypassed at times", has_zeros & ~has_more_zeros, of_zeros, zeros)
 
 
 def _signs_in_shape(found: Features) -> Iterator[Sign]:
-    at_peak = found["at_peak_after"]
-    is_capped = (at_peak > 0.15) & (at_peak <= 0.9)
-    yield Sign(
-        is_capped, "{:.0%} of the readings sit at the day's highest value.", at_peak, "capped"
+    at_peak, seam, mirrored = (
+        found["at_peak_after"],
+        found["seam_after"],
+        found["likeness_if_reversed"],
     )
-    mirrored = found["likeness_if_reversed"]
-    is_mirrored = (mirrored > 0.15) & (mirrored + found["likeness"] > 0.6)
+    sentence = "{:.0%} of the readings sit at the day's highest value."
     yield Sign(
-        is_mirrored,
-        "The daily pattern is the mirror image of the earlier one.",
-        mirrored,
-        "shifted in time",
+        "capped",
+        (at_peak > 0.15) & (at_peak <= 0.9) & (found["zeros_after"] < 0.5),
+        sentence,
+        at_peak,
     )
-    is_erratic = (found["calm_change"] > 0.4) & (found["calm_after"] > np.log(0.15))
-    yield Sign(
-        is_erratic,
-        "Readings jump about {:.1f} times as much as before.",
-        np.exp(found["calm_change"]),
-        "randomly lowered",
-    )
+    is_mirrored = (mirrored > 0.15) & (mirrored + found["likeness"] > 0.5)
+    sentence = "The daily pattern is the mirror image of the earlier one."
+    yield Sign("shifted in time", is_mirrored, sentence, mirrored)
+    sentence = "Days join up at midnight only when they are read backwards."
+    yield Sign("shifted in time", (seam > 0.5) & (found["periods_since"] >= 7), sentence, seam)
+    is_erratic = (found["calm_change"] > 0.3) & (found["calm_after"] > np.log(0.15))
+    sentence = "Readings jump about {:.1f} times as much as before."
+    yield Sign("randomly lowered", is_erratic, sentence, np.exp(found["calm_change"]))
 
 
 def _signs_in_attributes(features: Features, attributes: pd.DataFrame) -> Iterator[Sign]:
@@ -91,24 +86,30 @@ def _signs_in_attributes(features: Features, attributes: pd.DataFrame) -> Iterat
             risk, is_blank = np.exp(log_risk), (as_text(attributes[column]) == "").to_numpy()
             name = column.replace("{", "{{").replace("}", "}}")
             sentence = f"Inspections found theft {{:.1f}} times as often with the same {name}."
-            yield Sign((risk > NOTABLE_RISK) & ~is_blank, sentence, risk)
+            yield Sign(None, (risk > NOTABLE_RISK) & ~is_blank, sentence, risk)
             blank_risk = np.maximum(blank_risk, risk * is_blank)
     sentence = "Inspections found theft {:.1f} times as often where customer details are blank."
-    yield Sign(blank_risk > NOTABLE_RISK, sentence, blank_risk)
+    yield Sign(None, blank_risk > NOTABLE_RISK, sentence, blank_risk)
 
 
 def _signs_in_record(features: Features) -> Iterator[Sign]:
-    yield Sign(features["gaps"] > 0.2, "{:.0%} of the readings are missing.", features["gaps"])
+    yield Sign(
+        None, features["gaps"] > 0.2, "{:.0%} of the readings are missing.", features["gaps"]
+    )
     standing, variation = features["standing_mean"], features["variation"]
     yield Sign(
-        standing > 0.85, "Over the whole record, use is above that of {:.0%} of meters.", standing
+        None,
+        standing > 0.85,
+        "Over the whole record, use is above that of {:.0%} of meters.",
+        standing,
     )
     yield Sign(
+        None,
         standing < 0.15,
         "Over the whole record, use is below that of {:.0%} of meters.",
         1 - standing,
     )
-    yield Sign(variation > 0.6, "Use varies by {:.0%} of its mean.", variation)
+    yield Sign(None, variation > 0.6, "Use varies by {:.0%} of its mean.", variation)
 
 
 def explain(

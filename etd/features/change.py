@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from etd.features.likelihood import fit_features, histograms
-from etd.features.panel import DAY_PARTS, Panel, reading_ends, spans_of
-from etd.features.peers import Peers, totals_kwh
+from etd.features.panel import DAY_PARTS, Panel
 from etd.features.windows import (
     Features,
     RunningMeans,
     correlation,
+    lagged,
     mean,
     median,
     prefixed,
@@ -19,19 +19,30 @@ from etd.features.windows import (
     ratio,
     spread,
 )
-from etd.meters import Meters
 
 NOISE_FLOOR = 0.04
+MIRRORED = ("seam", "tilt0", "tilt1", "tilt2")
+"""Textures that change sign when days are reversed."""
 SCANNED = (
     *("against_peers", "lowest", "base", "peak"),
-    *("zeros", "replayed", "roughness", "swing", "at_peak", "seam", "tilt0", "tilt1", "tilt2"),
+    *(
+        "zeros",
+        "replayed",
+        "roughness",
+        "swing",
+        "at_peak",
+    ),
+    *MIRRORED,
 )
 
 
-def likeliest_onset(panel: Panel) -> np.ndarray:
-    """Each row's period with the strongest change that was both sudden and lasting."""
+def likeliest_onset(panel: Panel, min_age: int = 1) -> np.ndarray:
+    """Each row's period with the strongest change that was both sudden and lasting.
+
+    Where no period of `min_age` or more has one before it, this is the last period.
+    """
     spans, length = panel.spans, panel.totals.shape[1]
-    evidence = np.zeros_like(panel.totals)
+    evidence, flipped = np.zeros_like(panel.totals), np.zeros_like(panel.totals)
     for name, values in (panel.levels | panel.textures).items():
         if name not in SCANNED or (name == "roughness" and not panel.has_shape):
             continue
@@ -42,11 +53,18 @@ def likeliest_onset(panel: Panel) -> np.ndarray:
         sudden, lasting = soon - before, since - before
         if name in panel.levels:
             lasting = np.minimum(lasting, 0)
-        noise = np.nan_to_num(mean(np.abs(values - np.roll(values, 2, axis=1)))) + NOISE_FLOOR
+        noise = np.nan_to_num(mean(np.abs(values - lagged(values, 2)))) + NOISE_FLOOR
         # Neighbouring days are alike, so a longer stretch soon stops adding certainty.
         variance = 1 / before_count.clip(0.5) + 1 / since_count.clip(0.5) + 1 / spans.usual
-        evidence += np.sqrt(1 + np.fmax(sudden * lasting, 0) / (variance * noise[:, None] ** 2))
+        strength = np.fmax(sudden * lasting, 0) / (variance * noise[:, None] ** 2)
+        evidence += np.sqrt(1 + strength)
+        if name in MIRRORED:
+            flipped = flipped + np.nan_to_num(
+                -2 * before * (soon + since) / (variance * noise[:, None] ** 2)
+            )
+    evidence += 3 * np.sqrt(1 + np.maximum(flipped, 0))
     has_past = panel.is_seen & (panel.is_seen.cumsum(axis=1) > 1)
+    has_past &= np.arange(length) <= length - min_age
     return length - 1 - np.where(has_past, evidence, -1)[:, ::-1].argmax(axis=1)
 
 
@@ -157,11 +175,3 @@ def meter_features(change: Change) -> Features:
     for name, texture in panel.textures.items():
         features[f"{name}_now"] = median(texture[:, -spans.short :])
     return features | {"level": median(panel.levels["total"][:, -spans.short :])}
-
-
-def latest_change(meters: Meters, peers: Peers) -> Change:
-    """Each meter's likeliest change, as of its last reading."""
-    ends = reading_ends(totals_kwh(meters.by_day))
-    length = min(len(meters.dates), spans_of(meters).horizon)
-    panel = Panel.ending(meters, peers, np.arange(len(meters)), ends, length)
-    return Change(panel, likeliest_onset(panel))

@@ -79,6 +79,7 @@ def _shape(panel: Panel, last: int) -> Features:
         # Loads switch on sharply and tail off slowly; a reversed day does the opposite.
         "step_skew": ratio((steps * steps**2).mean(axis=2), (steps**2).mean(axis=2) ** 1.5),
         "rising": np.sign(steps).mean(axis=2),
+        "gaps": np.isnan(panel.kwh[:, -last:]).mean(axis=2),
         "zero_run": longest_run(is_zero) / is_zero.shape[2],
         "zero_edges": (is_zero[..., 1:] != is_zero[..., :-1]).sum(axis=2),
     }

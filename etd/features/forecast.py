@@ -90,7 +90,7 @@ class _Inputs:
 def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> Network:
     inputs, targets = _Inputs(panel, panel.kwh.shape[1]).given(panel.log_kw)
     is_used = is_honest.repeat(panel.kwh.shape[2]) & np.isfinite(targets)
-    steps = int(np.clip(is_used.sum() // 80, 100, MAX_STEPS))
+    steps = int(np.clip(is_used.sum() // 140, 100, MAX_STEPS))
     widths = (64, 32, 3 * COMPONENTS)
     return Network.fit(inputs[is_used], targets[is_used], loss_gradient, widths, steps, seed, 0.25)
 

@@ -43,7 +43,7 @@ class Neighbours:
     @classmethod
     def fit(cls, outlines: np.ndarray, labels: np.ndarray) -> Self:
         outlines, labels = outlines[:MAX_METERS], labels[:MAX_METERS]
-        return cls(outlines[np.argsort(-labels, kind="stable")], int(labels.sum()))
+        return cls(outlines[np.argsort(labels == 0, kind="stable")], int(labels.sum()))
 
     def features(self, outlines: np.ndarray) -> Features:
         """A meter is not its own neighbour, nor is a copy of it."""

@@ -72,6 +72,13 @@ class Panel:
         return cls(cut(meters.by_day, rows, ends, length), trend, count, spans_of(meters))
 
     @classmethod
+    def latest(cls, meters: Meters, peers: Peers) -> Self:
+        """Each meter up to its last reading."""
+        ends = reading_ends(totals_kwh(meters.by_day))
+        length = min(len(meters.dates), spans_of(meters).horizon)
+        return cls.ending(meters, peers, np.arange(len(meters)), ends, length)
+
+    @classmethod
     def whole(cls, meters: Meters, peers: Peers) -> Self:
         length = len(meters.dates)
         return cls.ending(
@@ -151,6 +158,7 @@ class Panel:
         return textures | {
             # A run of reversed days joins up at midnight only when it is read backwards.
             "seam": np.log((jump + 0.05) / (jump_backwards + 0.05)),
+            "daylight": self.day_parts[..., 2:4].mean(axis=2),
             "roughness": np.log(typical + 0.02),
             "calm": np.log(calm + 0.02),
             "swing": self.log_kw.std(axis=2),

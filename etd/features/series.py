@@ -6,6 +6,7 @@ from etd.features.panel import MONTHLY_SPANS, Spans
 from etd.features.peers import log_kwh
 from etd.features.windows import (
     Features,
+    RunningMeans,
     correlation,
     fold,
     longest_run,
@@ -20,10 +21,13 @@ MAX_STRETCHES = 13
 WEEK = 7
 
 
-def series_features(totals: np.ndarray, standing: np.ndarray, spans: Spans) -> Features:
-    """`totals` and `standing` are meters by periods, each row ending at its last reading."""
+def series_features(
+    totals: np.ndarray, standing: np.ndarray, trend: np.ndarray, spans: Spans
+) -> Features:
+    """The arrays are meters by periods, each row ending at its last reading."""
     level = log_kwh(totals)
     features = _summary(totals) | _gaps_and_zeros(totals) | _standing(standing)
+    features |= _change_points(np.where(totals > 0, level - trend, np.nan))
     features |= _stretches(level, standing, totals)
     for length in (spans.short, spans.medium, spans.usual, 3 * spans.usual, 13 * spans.usual):
         if length < totals.shape[1]:
@@ -82,6 +86,20 @@ def _gaps_and_zeros(totals: np.ndarray) -> Features:
         features[name] = is_true.mean(axis=1)
         features[f"{name}_longest"] = longest_run(is_true)
         features[f"{name}_spells"] = (is_true[:, 1:] & ~is_true[:, :-1]).sum(axis=1)
+    return features
+
+
+def _change_points(level: np.ndarray) -> Features:
+    """The clearest fall and rise between all that came before a period and all that came after."""
+    means, length, rows = RunningMeans(level), level.shape[1], np.arange(len(level))
+    (before, earlier), (after, later) = means.between(-length, 0), means.between(0, length)
+    step = np.nan_to_num(after - before)
+    clarity = step * np.sqrt(earlier * later) / (earlier + later + 1)
+    features = {}
+    for name, period in {"fall": clarity.argmin(axis=1), "rise": clarity.argmax(axis=1)}.items():
+        features[f"lasting_{name}"] = step[rows, period]
+        features[f"lasting_{name}_clarity"] = clarity[rows, period] / (spread(level) + 0.02)
+        features[f"lasting_{name}_age"] = later[rows, period]
     return features
 
 

@@ -18,6 +18,10 @@ def joined(parts: Sequence[Features]) -> Features:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def select(features: Mapping[str, np.ndarray], cells: np.ndarray) -> Features:
+    return {name: values[cells] for name, values in features.items()}
+
+
 def prefixed(prefix: str, features: Mapping[str, np.ndarray]) -> Features:
     return {f"{prefix}_{name}": values for name, values in features.items()}
 

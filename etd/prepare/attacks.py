@@ -104,14 +104,13 @@ def ramp(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 @attack
 def replay(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """one week's readings repeated ever after"""
-    repeated = days[np.arange(len(days)) % 7]
-    return np.where(np.isnan(repeated), days, repeated)
+    return days[np.arange(len(days)) % 7]
 
 
 def swap(days: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A smaller consumer's readings in place of the meter's own. It needs that consumer's days."""
     shrink = min(1, _factor(rng) * np.nansum(days) / max(np.nansum(other), 1e-9))
-    return np.where(np.isnan(other), days, other * shrink)
+    return other * shrink
 
 
 def reading_steps(kwh: np.ndarray) -> np.ndarray:
@@ -143,6 +142,8 @@ def as_reported(
     Readings are rounded to each day's `steps`, or models would learn the extra digits.
     """
     step = steps[:, None]
-    rounded = np.where(np.isnan(days), np.nan, np.rint(attacked / step) * step).astype(np.float32)
+    # Gaps stay where they were, so that moving readings about leaves no extra ones.
+    is_gap = np.isnan(days) | np.isnan(attacked)
+    rounded = np.where(is_gap, days, np.rint(attacked / step) * step).astype(np.float32)
     is_theft = (np.abs(rounded - days) > 0.51 * step).any(axis=1)
     return np.where(is_theft[:, None], rounded, days), is_theft
