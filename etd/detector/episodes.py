@@ -115,7 +115,7 @@ class Simulator:
     def _honest(
         self, count: int, length: int, cropped: np.ndarray | None = None
     ) -> tuple[Episodes, np.ndarray]:
-        """Episodes to be attacked in place, without their first `cropped` periods; and their meters."""
+        """Episodes to attack in place, less their first `cropped` periods; and their meters."""
         panel, rows = self._draw(count, length)
         if cropped is not None:
             panel.kwh[np.arange(length) < cropped[:, None]] = np.nan
@@ -148,7 +148,7 @@ class Simulator:
     def _run(self, is_seen: np.ndarray) -> np.ndarray:
         """The periods attacked: mostly from some date on; at times on and off, over, or all."""
         spans, length = self.spans, len(is_seen)
-        span = length - is_seen.argmax()
+        span = length - int(is_seen.argmax())
         longest = max(span - spans.short, span // 2, 1)
         shortest = min(spans.short - 1, longest)
         duration = round(self.rng.uniform(shortest**0.25, longest**0.25) ** 4)

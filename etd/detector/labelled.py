@@ -23,7 +23,7 @@ RECIPE = Recipe(
     trees=150, depth=6, learning_rate=0.04, column_share=0.25, network_steps=600, folds=6
 )
 MONTHLY_RECIPE = Recipe(
-    trees=100, depth=5, learning_rate=0.07, column_share=0.25, network_steps=350
+    trees=120, depth=5, learning_rate=0.07, column_share=0.25, network_steps=700, folds=4
 )
 BLEND_PRIOR = np.array([1.0, 0.0, 0.0])
 """Weights of the simulated odds, the label odds and a constant, before any label is seen."""

@@ -1,4 +1,4 @@
-"""Honest variations on real homes. A few homes are soon memorised, and few of them ever move out."""
+"""Honest variations on real homes. A few homes are soon memorised, and seldom move out."""
 
 from collections.abc import Callable
 

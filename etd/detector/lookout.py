@@ -102,7 +102,7 @@ class Lookout:
             "labelled_theft": int((meters.labels == 1).sum()),
             "labelled_honest": int((meters.labels == 0).sum()),
             "last_inspection": str(visits.max()) if len(visits) else None,
-            "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh)).hexdigest(),
+            "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh).data).hexdigest(),
         }
         model = cls(meters.interval, PREVALENCE, data, seed, from_attacks, from_labels)
         if not from_labels:

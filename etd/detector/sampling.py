@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ def training_sample(chunks: Iterable[Meters]) -> Meters:
 
 
 def _stacked(first: Meters, second: Meters) -> Meters:
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(first, name), getattr(second, name)])
         for name in ("ids", "kwh", "labels", "inspected_on")
     }

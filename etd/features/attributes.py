@@ -1,4 +1,4 @@
-"""Customer attributes as numbers: a category becomes its theft rate and its size."""
+"""Customer attributes as numbers: a category's theft rate and size, and flags for common ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +13,7 @@ PRIOR_METERS = 20
 MIN_METERS = 5
 """Rarer values, such as names and addresses, are neither learnt nor stored."""
 FOLDS = 10
+COMMON_VALUES = 14
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -61,6 +62,8 @@ class AttributeCoder:
             codes = pd.Index(list(known)).get_indexer(as_text(attributes[name]))
             meters, thefts = np.array([*known.values(), [0, 0]])[codes].T
             features[f"size_{name}"] = np.log1p(meters)
+            commonest = np.argsort([-size for size, _ in known.values()], kind="stable")
+            features |= {f"is{code}_{name}": codes == code for code in commonest[:COMMON_VALUES]}
             if labels is not None:
                 groups = (codes + 1) * FOLDS + np.arange(len(codes)) % FOLDS
                 meters = meters - np.bincount(groups)[groups] * (codes >= 0)

@@ -94,7 +94,7 @@ class Change:
 
     @cached_property
     def usual_kwh(self) -> np.ndarray:
-        """Use before the onset with the peers' trend taken out: times exp(trend), it is expected."""
+        """Use before the onset, without the peers' trend. Times exp(trend), it is expected use."""
         steady = self.panel.totals * np.exp(-self.panel.trend)
         usual = mean(self.before(steady))
         return np.where(np.isnan(usual), mean(steady), usual)

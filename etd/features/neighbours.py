@@ -54,9 +54,8 @@ class Neighbours:
         }
         features = {}
         for view, (asked, known) in views.items():
-            sums = self._kernel_sums(
-                *(np.rint(unit_shape(side) * UNIT) for side in (asked, known)), *levels
-            )
+            asked, known = (np.rint(unit_shape(side) * UNIT) for side in (asked, known))
+            sums = self._kernel_sums(asked, known, *levels)
             for reach, prior, (thefts, honest) in zip(
                 ("wide", "close"), (0.25, 0.02), sums, strict=True
             ):

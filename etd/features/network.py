@@ -20,7 +20,7 @@ LossGradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Network:
-    """Standardised inputs, with gaps at the mean, then ReLU layers. A layer's last row is its bias."""
+    """Standardised inputs, with gaps at the mean, then ReLU layers whose last row is the bias."""
 
     centre: np.ndarray
     scale: np.ndarray

@@ -1,0 +1,118 @@
+"""Learning from inspections, on synthetic consumers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from etd.detector.labelled import before_inspection
+from etd.detector.lookout import Lookout
+from etd.errors import EtdError
+from etd.meters import MONTH, Meters
+from etd.read.demo import demo_consumers, demo_homes
+from tests.unit.detector.homes import by_id
+
+
+def auc(model, meters):
+    return roc_auc_score(meters.labels, by_id(model.score(meters), meters)["score"])
+
+
+def billed(count, seed):
+    """Monthly bills that say nothing of theft, which is common in one zone only."""
+    rng = np.random.default_rng(seed)
+    zones = rng.choice(["10", "20", "30", "40"], count)
+    labels = rng.random(count) < np.where(zones == "10", 0.6, 0.03)
+    attributes = pd.DataFrame({"zone": zones, "serial": np.argsort(np.argsort(labels))})
+    kwh = rng.lognormal(5, 0.2, (count, 12)).round()
+    ids = np.arange(count).astype(str)
+    return Meters.from_array(ids, np.datetime64("2020-01"), MONTH, kwh, labels, attributes)
+
+
+@pytest.fixture(scope="module")
+def zone_model():
+    return Lookout.train(billed(800, seed=0))
+
+
+def test_attributes_are_learnt_and_named(zone_model):
+    meters = billed(800, seed=1)
+    scores = by_id(zone_model.score(meters), meters)
+    is_risky = (meters.attributes["zone"] == "10").to_numpy()
+    assert scores["score"][is_risky].mean() == pytest.approx(0.6, abs=0.12)
+    assert scores["score"][~is_risky].mean() < 0.08
+    assert scores["reasons"][is_risky].str.contains("the same zone").all()
+
+
+def test_serial_numbers_are_not_attributes_and_codes_may_be_numbers(zone_model):
+    meters = billed(50, seed=1)
+    zones = pd.DataFrame({"zone": meters.attributes["zone"].astype(float), "new": "x"})
+    other = replace(meters, attributes=zones)
+    pd.testing.assert_frame_equal(zone_model.score(other), zone_model.score(meters))
+
+
+def test_a_missing_attribute_is_refused_by_name(zone_model):
+    meters = billed(50, seed=1)
+    with pytest.raises(EtdError, match="zone"):
+        zone_model.score(replace(meters, attributes=meters.attributes[["serial"]]))
+
+
+def test_unlabelled_meters_are_not_honest():
+    meters = billed(1500, seed=0)
+    is_known = np.arange(len(meters)) % 5 == 0
+    model = Lookout.train(replace(meters, labels=np.where(is_known, meters.labels, np.nan)))
+    assert model.prevalence == pytest.approx(meters.labels.mean(), abs=0.04)
+
+
+def test_long_daily_records_with_gaps_are_learnt(monkeypatch):
+    monkeypatch.setattr("etd.detector.simulated.MAX_EPISODES", 500)
+    model = Lookout.train(demo_consumers(1000, 1034, seed=0))
+    # Over a quarter of these thieves leave no trace, so no model comes near 1.
+    assert auc(model, demo_consumers(2000, 1034, seed=1)) > 0.75
+
+
+def test_readings_from_the_visit_on_do_not_inform_a_label():
+    meters = billed(400, seed=0)
+    meters = replace(meters, inspected_on=np.full(400, np.datetime64("2020-09-15")))
+    assert np.isfinite(before_inspection(meters).kwh).sum(axis=1).tolist() == [8] * 400
+
+    def repaired(meters):
+        is_after = (meters.labels == 1)[:, None] & (np.arange(12) >= 8)
+        return replace(
+            meters, kwh=meters.kwh * (1 + 4 * is_after), attributes=pd.DataFrame(index=range(400))
+        )
+
+    model = Lookout.train(repaired(meters))
+    assert model.last_inspection == "2020-09-15"
+    assert auc(model, repaired(billed(400, seed=1))) < 0.65
+
+
+def stealing(count, seed):
+    homes, rng = demo_homes(count, 60, 1, seed), np.random.default_rng(seed)
+    labels = rng.random(count) < 0.1
+    factors = np.where(
+        labels[:, None] & (np.arange(60) >= 40), rng.uniform(0.2, 0.8, (count, 1)), 1
+    )
+    return replace(
+        homes, kwh=(homes.kwh * factors).astype(np.float32), labels=labels * np.float32(1)
+    )
+
+
+@pytest.fixture(scope="module")
+def without_labels():
+    meters = stealing(300, seed=0)
+    model = Lookout.train(replace(meters, labels=meters.labels * np.nan))
+    return meters, model, stealing(1500, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("thefts", "honest", "are_true"),
+    [(3, 5, True), (0, 40, True), (12, 0, True), (12, 25, True), (12, 25, False)],
+)
+def test_a_handful_of_labels_does_no_harm(without_labels, thefts, honest, are_true):
+    meters, before, later = without_labels
+    found = meters.labels if are_true else np.random.default_rng(0).permutation(meters.labels)
+    labels = meters.labels * np.nan
+    labels[np.flatnonzero(found == 1)[:thefts]], labels[np.flatnonzero(found == 0)[:honest]] = 1, 0
+    after = Lookout.train(replace(meters, labels=labels))
+    assert auc(after, later) > auc(before, later) - 0.015
