@@ -39,14 +39,18 @@ def days() -> Lines:
 
 
 @cache
-def meter_rows(attacks: tuple[str, ...] = SIX_ATTACKS) -> pd.DataFrame:
+def _meter_rows(attacks: tuple[str, ...]) -> pd.DataFrame:
     stretches = trials.overlapping_windows(datasets.homes("sgsc").report, 7)
     return trials.scored_meters(datasets.sgsc_model(), stretches * 3, 0, attacks)
 
 
+def meter_rows() -> pd.DataFrame:
+    return _meter_rows(SIX_ATTACKS)
+
+
 def meters() -> Lines:
     for attacks in SIX_ATTACKS, (STEADY, *SIX_ATTACKS[1:]):
-        rows = meter_rows(attacks)
+        rows = _meter_rows(attacks)
         yield f"{len(rows)} stretches, {attacks[0]}, caught: {with_interval(rows, caught)}"
         yield f"{by_attack(rows)}; threshold {trials.threshold(rows):.3f}"
 
