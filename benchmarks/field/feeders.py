@@ -45,7 +45,7 @@ def draw(regions: list[Region], attacks: tuple[str, ...], seed: int) -> dict[str
         for homes in towns.windows(region.homes, WINDOW_DAYS):
             meters, truth = towns.attacked(homes, attacks, OLD_SHARE, rng)
             network, alone = _network(homes, rng), towns.surveyed(region.model, meters)
-            report = feeder_report([meters], network, technical_loss)
+            report = feeder_report([region.model.convert(meters)], network, technical_loss)
             both = raise_suspects(alone, report.suspects)
             truth["transformer"] = network.transformer_of.to_numpy()
             parts.append((alone, both, report.suspects, report.transformers, truth))

@@ -17,7 +17,7 @@ from etd.detector.lookout import Lookout
 from etd.field.choose import choose_visits, with_gain
 from etd.field.plan import survey
 from etd.field.settings import PlanSettings
-from etd.meters import Meters
+from etd.meters import DAY, Meters
 from etd.prepare.attacks import ATTACKS, as_reported, reading_steps
 from etd.read.intervals import to_interval
 from etd.read.load import read_meters
@@ -52,7 +52,7 @@ def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--homes", choices=["report", "choose"], default="report")
     parser.add_argument("--draws", type=int, default=10, help="sets of attacks")
-    parser.add_argument("--daily", action="store_true", help="sum the readings to days first")
+    parser.add_argument("--daily", action="store_true", help="sum the attacked readings to days")
     parser.add_argument("--models", type=Path, help="a folder that keeps models between runs")
     given = parser.parse_args()
     if "ETD_REAL_DATA" not in os.environ:
@@ -64,10 +64,10 @@ def regions(given: argparse.Namespace) -> list[Region]:
     found = []
     for name in SOURCES:
         homes = read_meters([Path(os.environ["ETD_REAL_DATA"], name)])
-        homes = to_interval(homes, np.timedelta64(1, "D")) if given.daily else homes
         halves = {"choose": homes.take(slice(0, None, 2)), "report": homes.take(slice(1, None, 2))}
-        kept = given.models and given.models / f"{name}_{homes.slots_per_day}.etd"
-        model = Lookout.load(kept) if kept and kept.exists() else Lookout.train(halves["choose"])
+        training = to_interval(halves["choose"], DAY) if given.daily else halves["choose"]
+        kept = given.models and given.models / f"{name}_{training.slots_per_day}.etd"
+        model = Lookout.load(kept) if kept and kept.exists() else Lookout.train(training)
         if kept:
             model.save(kept)
         found.append(Region(halves[given.homes], model))
