@@ -33,7 +33,7 @@ def demo_homes(count: int, days: int, slots_per_day: int, seed: int) -> Meters:
         centre = each_home(earliest, latest) + rng.normal(0, 0.8, (count, days, 1))
         return np.exp(-0.5 * ((hour - centre) / each_home(1, 2.5)) ** 2)
 
-    is_weekend = ~np.is_busday(FIRST_DAY + np.arange(days))[:, None]
+    is_weekend = ~np.is_busday(FIRST_DAY + np.arange(days) * DAY)[:, None]
     weather = np.exp(0.4 * _drift(rng, (days,), 0.85))[:, None]
     activity = (
         each_home(0.2, 1) * peak(6, 9)

@@ -1,10 +1,10 @@
 #!/bin/sh
 # Runs a one-node Slurm on loopback until it is ended. Needs root and Debian's slurm-wlm.
-# Clients use SLURM_CONF=FOLDER/slurm.conf.
+# Clients put FOLDER/bin first on their PATH.
 set -eu
 folder=${1:?usage: start_slurm.sh FOLDER}
 host=$(hostname -s)
-mkdir -p "$folder/state" "$folder/spool"
+mkdir -p "$folder/state" "$folder/spool" "$folder/bin"
 export SLURM_CONF="$folder/slurm.conf"
 cat > "$SLURM_CONF" <<CONF
 ClusterName=etd
@@ -22,9 +22,15 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
 MinJobAge=3600
-NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=8000
+NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc --all) RealMemory=8000
 PartitionName=main Nodes=$host Default=YES State=UP
 CONF
+# Wrappers, because Snakemake's plugin drops SLURM_* variables inside a job.
+for client in sacct sbatch scancel scontrol sinfo squeue srun; do
+    printf '#!/bin/sh\nSLURM_CONF="%s" exec %s "$@"\n' "$SLURM_CONF" "$(command -v $client)" \
+        > "$folder/bin/$client"
+    chmod +x "$folder/bin/$client"
+done
 (umask 077; head -c 128 /dev/urandom > "$folder/munge.key")
 munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
     --pid-file "$folder/munge.pid" --seed-file "$folder/munge.seed" &

@@ -52,7 +52,7 @@ def test_slurm_gives_the_metrics_and_scores_of_a_local_run(tmp_path, monkeypatch
     local.edit("params.yaml", "shards: 2", "shards: 1")
     local.shell("snakemake --cores all")
 
-    monkeypatch.setitem(ENVIRONMENT, "SLURM_CONF", str(tmp_path / "slurm.conf"))
+    monkeypatch.setitem(ENVIRONMENT, "PATH", f"{tmp_path}/bin:{ENVIRONMENT['PATH']}")
     with serving(
         ["sh", Path(__file__).with_name("start_slurm.sh"), tmp_path], 16818, tmp_path / "log"
     ):

@@ -124,7 +124,7 @@ def test_readings_after_an_inspection_are_not_examples():
     meters = replace(
         meters,
         kwh=np.tile(np.arange(14, dtype="f"), (40, 1)),
-        inspected_on=meters.start + np.resize([5, 3], 40),
+        inspected_on=meters.start + np.resize([5, 3], 40).astype("m8[D]"),
     )
     kwh = examples_of(meters).series["kwh"]
     np.testing.assert_array_equal(kwh[:2], [[0, 1, 2, 3, 4], [np.nan, np.nan, 0, 1, 2]])
