@@ -6,7 +6,10 @@ import time
 
 import pytest
 
-from tests.integration.workspace import TOOLS
+from etd.pipeline.jobs import load_jobs
+from etd.pipeline.records import record_holds
+from etd.pipeline.stages import stage_rules
+from tests.integration.workspace import TINY_PARAMS, TOOLS, Workspace
 
 either_tool = pytest.mark.parametrize("tool", TOOLS)
 
@@ -75,3 +78,34 @@ def test_an_unknown_key_stops_the_run_before_any_job(workspace, tool):
 
 def test_config_on_the_command_line_is_refused(workspace):
     assert "params.yaml" in workspace.shell("snakemake -c1 --config seed=1", should_fail=True)
+
+
+def test_every_kind_of_step_killed_mid_write_leaves_nothing_whole_and_resumes(
+    tmp_path, monkeypatch
+):
+    plan = {"visits": 2, "tariff": 0.2, "visit_cost": 1}
+    params = TINY_PARAMS | {
+        "demo": {"consumers": 100, "consumer_days": 21},
+        "models": {"knn": {}},
+        "inspections": {"town": {"dataset": "sgcc", "plan": plan}},
+    }
+    workspace = Workspace.create(tmp_path / "killed", params)
+    (workspace.path / "sitecustomize.py").write_text(
+        "import os\n"
+        "def killed(source, target):\n"
+        "    os.truncate(source, os.path.getsize(source) // 2)\n"
+        "    os.kill(os.getpid(), 9)\n"
+        "if 'KILL' in os.environ:\n"
+        "    os.replace = killed\n"
+    )
+    monkeypatch.chdir(workspace.path)
+    jobs = load_jobs().under("")
+    assert {job.rule for job in jobs} == {rule.name for rule in stage_rules("")}
+    for job in jobs:
+        chosen = " ".join(f"{name}={value}" for name, value in job.wildcards.items())
+        script = f"sh workflow/python.sh workflow/scripts/{job.rule}.py {chosen}"
+        workspace.shell(f"KILL=1 {script}", should_fail=True)
+        assert not any(path.exists() for path in (*job.outputs.values(), job.record))
+        assert workspace.computed_by(script) == {str(job)}
+        assert record_holds(job)
+    assert not list(workspace.path.rglob("*.partial"))
