@@ -172,7 +172,7 @@ class Lookout:
                 "score": np.where(is_scored, sigmoid(odds).round(SCORE_DECIMALS), 0),
                 "status": np.where(is_scored, SCORED, TOO_LITTLE_DATA),
                 "kind": np.where(is_scored, kinds, ""),
-                "start_date": np.where(is_scored, starts, np.datetime64("NaT")),
+                "start_date": np.where(is_scored, starts, np.datetime64("NaT", "D")),
                 **{name: np.where(is_scored, kwh, np.nan) for name, kwh in estimates.items()},
                 "reasons": np.where(is_scored, reasons, "Too few readings to judge."),
             }

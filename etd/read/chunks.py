@@ -49,7 +49,9 @@ class MeterSource:
         self._ids = np.array(census.ids[: census.meter_count], object)
         self._labels = census.facts.labels
         days = census.facts.inspection_days
-        self._inspected_on = np.where(days == NO_DAY, np.datetime64("NaT"), days.astype("M8[D]"))
+        self._inspected_on = np.where(
+            days == NO_DAY, np.datetime64("NaT", "D"), days.astype("M8[D]")
+        )
         attributes = {name: found.column() for name, found in census.facts.attributes.items()}
         self._attributes = pd.DataFrame(attributes, index=range(len(census.ids)))
 

@@ -67,6 +67,8 @@ def data_note(dataset: str, quality: dict[str, Any]) -> str:
 
 
 def study_a(results: Results, note: str) -> list[StudyTable]:
+    note += " The paper protocol uses the first house only, as the study seems to have."
+
     def table(columns: Sequence[str], figures: dict[str, Any]) -> pd.DataFrame:
         return _side_by_side(
             results, columns, [(model, "a", model, figures[model]) for model in figures]
