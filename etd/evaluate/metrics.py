@@ -6,13 +6,18 @@ import pandas as pd
 from etd.errors import EtdError
 from etd.evaluate.ranking import Ranking, ratio
 from etd.evaluate.settings import EvaluateSettings
+from etd.prepare.settings import Protocol
 
 
 class Fold:
     """A fold's test scores, ready to be measured again under any weighting of the meters."""
 
     def __init__(
-        self, rows: pd.DataFrame, settings: EvaluateSettings, fixed_threshold: float | None
+        self,
+        rows: pd.DataFrame,
+        settings: EvaluateSettings,
+        protocol: Protocol,
+        fixed_threshold: float | None,
     ) -> None:
         """`rows` are validation and test. Without a fixed threshold, validation chooses it."""
         self.settings = settings
@@ -26,7 +31,7 @@ class Fold:
         if not self.ranking.has_both_classes:
             raise EtdError("A test fold holds only one class. Add readings or change `split`.")
         is_attacked_majority = self.ranking.prevalence > 0.5 and test["attack"].str.len().any()
-        self.is_reweighted = bool(is_attacked_majority and fixed_threshold is None)
+        self.is_reweighted = bool(is_attacked_majority and protocol == "honest")
         self.threshold = (
             self._choose_threshold(validation) if fixed_threshold is None else fixed_threshold
         )

@@ -36,7 +36,7 @@ def evaluate(
     unit_count = int(rows["unit"].max()) + 1
 
     def measure(rows: pd.DataFrame, threshold: float | None) -> tuple[list[Fold], dict, dict]:
-        folds = [Fold(part, settings, threshold) for _, part in rows.groupby("fold")]
+        folds = [Fold(part, settings, protocol, threshold) for _, part in rows.groupby("fold")]
         estimates = mean_over_folds(folds, np.ones(unit_count))
         draws = bootstrap(folds, unit_count, settings.resamples, seed)
         rates: dict[str, Any] = {name: round(value, DECIMALS) for name, value in estimates.items()}

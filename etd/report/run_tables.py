@@ -26,7 +26,7 @@ def describe(experiment: ExperimentResult) -> str:
     facts = experiment.facts
     return (
         f"{facts['data'].capitalize()} data, {facts['protocol']} protocol. {facts['test_rows']:,} "
-        f"test rows, each a {facts['unit']}, from {facts['test_meters']:,} meters in "
+        f"test rows, each a {facts['unit']}, from {facts['test_meters']:,} meter(s) in "
         f"{facts['folds']} fold(s); theft is {facts['prevalence']:.1%}. Balancing: "
         f"{facts['balance']}. Brackets are 95% intervals."
     )

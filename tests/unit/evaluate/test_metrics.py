@@ -98,6 +98,7 @@ def test_study_as_confusion_matrix_means_nine_percent_false_alarms():
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, abs=1e-5)
     assert metrics["baselines"]["always_theft"]["f1"] == pytest.approx(0.92, abs=0.005)
     assert metrics["baselines"]["mean_consumption"]["roc_auc"] == 1
+    assert metrics["baselines"]["share_of_gaps"]["pr_auc"] == pytest.approx(386 / 450, abs=1e-5)
 
 
 def test_a_majority_of_attacks_is_weighted_to_the_stated_prevalence():
@@ -105,6 +106,7 @@ def test_a_majority_of_attacks_is_weighted_to_the_stated_prevalence():
     metrics = evaluate(stored_scores(*STUDY_A, attack="scale"), settings, "honest", 0).metrics
     hits, false_alarms = 0.1 * 379 / 386, 0.9 * 6 / 64
     assert metrics["prevalence"] == 0.1
+    assert metrics["baselines"]["always_theft"]["pr_auc"] == 0.1
     assert metrics["precision"] == pytest.approx(hits / (hits + false_alarms), abs=1e-5)
 
 
