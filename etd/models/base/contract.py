@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 
 def progress(what: str, total: int) -> tqdm:
-    """A bar that only long work shows, and that is sparing enough for a log."""
-    return tqdm(desc=what, total=total, delay=20, mininterval=20, ncols=80)
+    """A line now and then, only for long work. Bars of parallel jobs would overwrite each other."""
+    line = "{desc}: {n} of at most {total} [{elapsed}]\n"
+    return tqdm(desc=what, total=total, delay=20, mininterval=20, bar_format=line, leave=False)
 
 
 @dataclass(frozen=True, eq=False)
