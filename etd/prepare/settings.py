@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
+from etd.prepare.attacks import SIX_ATTACKS
 from etd.settings import Frozen, Share
 
 Protocol = Literal["honest", "paper"]
@@ -16,9 +17,7 @@ class InterpolateSettings(Frozen):
 
 
 class AttackSettings(Frozen):
-    kinds: tuple[str, ...] = Field(
-        ("scale", "cut_window", "random_scale", "random_mean", "flat_mean", "reverse"), min_length=1
-    )
+    kinds: tuple[str, ...] = Field(default=SIX_ATTACKS, min_length=1)
     share: Share = 0.125
     warm_up_days: NonNegativeInt = 28
     dormant_kwh: NonNegativeFloat = 0.5

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def progress(what: str, total: int) -> tqdm:
     """A line now and then, only for long work. Bars of parallel jobs would overwrite each other."""
     line = "{desc}: {n} of at most {total} [{elapsed}]\n"
-    return tqdm(desc=what, total=total, delay=20, mininterval=20, bar_format=line, leave=False)
+    return tqdm(desc=what, total=total, delay=20, mininterval=20, bar_format=line)
 
 
 @dataclass(frozen=True, eq=False)
