@@ -45,6 +45,7 @@ for step in RULES.values():
             python=sys.executable,
             jobs=flow.arguments,
         threads: flow.jobs.threads(step)
+        priority: flow.priority(step)
         resources:
             mem_mb=step.mem_mb,
         shell:

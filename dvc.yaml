@@ -42,6 +42,7 @@ stages:
       deps:
       - lineage/recipes/join_files/${key}.json
       - data/raw
+      - data/demo/${key}
       - data/parts/${key}
       outs:
       - data/readings/${key}.parquet:

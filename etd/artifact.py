@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from etd.errors import EtdError
+from etd.errors import EtdError, refuse_newer
 from etd.files import atomic_path
 
 FORMAT = "etd-model"
@@ -42,14 +42,9 @@ def read_artifact(path: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
                 raise EtdError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
             members = {name: archive.read(name) for name in archive.namelist()}
         manifest = json.loads(members.pop(MANIFEST))
-        is_ours, is_newer = (
-            manifest["format"] == FORMAT,
-            manifest["format_version"] > FORMAT_VERSION,
-        )
+        if manifest["format"] == FORMAT:
+            refuse_newer(path, manifest["format_version"], FORMAT_VERSION)
+            return manifest, members
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-        is_ours = False
-    if not is_ours:
-        raise EtdError(f"{path}: not an etd model, or a damaged one. Train it again.")
-    if is_newer:
-        raise EtdError(f"{path}: written by a newer etd. Upgrade etd to open it.")
-    return manifest, members
+        pass
+    raise EtdError(f"{path}: not an etd model, or a damaged one. Train it again.")

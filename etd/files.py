@@ -1,5 +1,6 @@
-"""Writes that either finish or leave the earlier file untouched."""
+"""Writes that either finish or leave the earlier file untouched, and digests to check files by."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -31,3 +32,8 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, content: Any) -> None:
     write_text(target, json.dumps(content, indent=2, allow_nan=False) + "\n")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -83,6 +83,16 @@ class Meters:
         """`kwh` as meters by dates by slots."""
         return self.kwh.reshape(len(self), len(self.dates), self.slots_per_day)
 
+    def columns_before(self, dates: np.ndarray) -> np.ndarray:
+        """For each date, how many intervals had ended when that day began: all of them for NaT."""
+        ends = self.start + np.arange(1, self.kwh.shape[1] + 1) * self.interval
+        return np.searchsorted(ends.astype("M8[s]"), dates.astype("M8[s]"), "right")
+
+    def before(self, dates: np.ndarray) -> Self:
+        """Without each meter's readings from its date, or that date's month, on."""
+        is_later = np.arange(self.kwh.shape[1]) >= self.columns_before(dates)[:, None]
+        return replace(self, kwh=np.where(is_later, np.float32("nan"), self.kwh))
+
     def take(self, rows: np.ndarray | slice) -> Self:
         """Some of the meters, chosen by mask, slice or ascending positions."""
         return replace(

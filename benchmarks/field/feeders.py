@@ -10,7 +10,8 @@ import pandas as pd
 
 from benchmarks.field import towns
 from benchmarks.field.towns import STEADY, Region, captured, planned
-from etd.field.feeders import Network, feeder_report, raise_suspects
+from etd.field.feeders import feeder_report, raise_suspects
+from etd.field.network import Network
 from etd.field.settings import PlanSettings
 from etd.meters import Meters
 

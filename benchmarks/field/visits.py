@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.field import towns
 from benchmarks.field.towns import VISITS, Region, captured, planned
-from etd.features.peers import totals_kwh
+from etd.features.totals import totals_kwh
 from etd.features.windows import mean, ratio
 from etd.meters import Meters
 from etd.prepare.attacks import SIX_ATTACKS

@@ -8,7 +8,24 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed.cases import CASES
+from benchmarks.speed import alternatives, commands, layouts, pipeline
+
+CASES = {
+    case.__name__: case
+    for case in (
+        alternatives.ingest,
+        alternatives.idb,
+        layouts.every_layout,
+        commands.start_up,
+        commands.every_command,
+        commands.daily_meters,
+        commands.half_hourly_meters,
+        pipeline.nothing_to_do,
+        pipeline.demo_run,
+        pipeline.study_b,
+        pipeline.all_models,
+    )
+}
 
 
 @click.command(help=__doc__)

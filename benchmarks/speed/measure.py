@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
+ETD = BIN / "etd"
+BASELINES = Path(__file__).parent / "baselines"
 Command = Sequence[str | Path]
 
 
@@ -47,4 +49,17 @@ def side_by_side(contenders: dict[str, Callable[[], Cost]], rounds: int = 1) -> 
     first = next(iter(medians.values()))
     for name, cost in medians.items():
         ratio = "" if cost is first else f" {cost.seconds / first.seconds:6.2f}x the first's time"
-        print(f"  {name:<28}{cost.seconds:9.2f} s {cost.peak_mb:7.0f} MB{ratio}", flush=True)
+        print(_line(name, cost) + ratio, flush=True)
+
+
+def each(commands: dict[str, Command], cwd: Path | None = None) -> dict[str, Cost]:
+    """Run the commands once, in order, and print what each cost."""
+    costs = {}
+    for name, command in commands.items():
+        costs[name] = run(command, cwd=cwd)
+        print(_line(name, costs[name]), flush=True)
+    return costs
+
+
+def _line(name: str, cost: Cost) -> str:
+    return f"  {name:<40}{cost.seconds:9.2f} s {cost.peak_mb:7.0f} MB"

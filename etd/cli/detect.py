@@ -1,46 +1,19 @@
 """`etd train` and `etd score`."""
 
-import sys
-from collections.abc import Iterable
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from etd.cli.options import read_options
+from etd.cli.options import EXISTING_FILE, NEW_FILE, meter_paths, model_file, read_options
+from etd.cli.start import load_xgboost_quickly
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from etd.read.options import ReadOptions
-
-EXISTING = click.Path(exists=True, path_type=Path)
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _refuse_to_overwrite(out: Path, inputs: Iterable[Path | None]) -> None:
-    if out.exists() and any(path and out.samefile(path) for path in inputs):
-        raise click.BadParameter(f"{out} is also an input.", param_hint="--out")
-
-
-def load_xgboost_quickly() -> None:
-    """XGBoost spends a second importing scikit-learn, which is optional to it and unused here.
-
-    Without it, XGBoost's estimator classes are lost to the process, so only `etd` itself does this.
-    """
-    if click.get_current_context().find_root().info_name == "etd" and "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        try:
-            import_module("xgboost")
-        finally:
-            del sys.modules["sklearn"]
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=EXISTING)
+@meter_paths
 @click.option("-o", "--out", required=True, type=NEW_FILE, help="The model file to write.")
 @click.option("--outcomes", type=EXISTING_FILE, help="Visit results kept by `etd outcomes`.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
@@ -57,21 +30,18 @@ def train(
     """
     load_xgboost_quickly()
     from etd.detector.batch import train_files
+    from etd.field.labels import labeller
+    from etd.read.sources import refuse_to_overwrite
 
-    _refuse_to_overwrite(out, [*paths, outcomes])
-    relabel = None
-    if outcomes:
-        from etd.field.outcomes import apply_outcomes
-
-        relabel = partial(apply_outcomes, outcomes_path=outcomes)
-    model = train_files(paths, options, seed, relabel)
+    refuse_to_overwrite(out, [*paths, *options.side_files, outcomes])
+    model = train_files(paths, options, seed, labeller(outcomes))
     model.save(out)
     click.echo(f"{model.summary()}\nWrote {out}")
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
-@click.argument("paths", nargs=-1, required=True, type=EXISTING)
+@model_file
+@meter_paths
 @click.option("-o", "--out", required=True, type=NEW_FILE, help="The CSV file to write.")
 @click.option("--per-day", is_flag=True, help="Score each day from that day and earlier ones.")
 @click.option(
@@ -97,16 +67,18 @@ def score(
       etd score lookout.etd exports/ -o suspects.csv
     """
     load_xgboost_quickly()
-    from etd.detector.batch import score_day_chunks, score_source
+    from etd.detector.batch import DAY_COLUMNS, score_day_chunks, score_source
     from etd.detector.lookout import SCORED, Lookout
-    from etd.field.spreadsheet import write_spreadsheet
+    from etd.field.spreadsheet import write_in_parts, write_spreadsheet
     from etd.read.load import open_meters
+    from etd.read.sources import refuse_to_overwrite
 
-    _refuse_to_overwrite(out, [model_path, *paths])
+    refuse_to_overwrite(out, [model_path, *paths, *options.side_files])
     model = Lookout.load(model_path)
     with open_meters(paths, options) as source:
         if per_day:
-            click.echo(f"Scored {_write_days(score_day_chunks(model, source, shard), out):,} days.")
+            days = write_in_parts(score_day_chunks(model, source, shard), DAY_COLUMNS, out)
+            click.echo(f"Scored {days:,} days.")
         else:
             scores = score_source(model, source, shard)
             write_spreadsheet(scores, out)
@@ -115,16 +87,3 @@ def score(
                 f"assuming that {model.prevalence:.1%} are tampered with."
             )
     click.echo(f"Wrote {out}")
-
-
-def _write_days(tables: "Iterable[pd.DataFrame]", out: Path) -> int:
-    from etd.field.spreadsheet import escape_formulas
-    from etd.files import atomic_path
-
-    rows = 0
-    with atomic_path(out) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write("meter_id,date,score\n")
-        for table in tables:
-            escape_formulas(table).to_csv(file, header=False, index=False, lineterminator="\n")
-            rows += len(table)
-    return rows

@@ -2,18 +2,26 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from etd.cli.detect import EXISTING, EXISTING_FILE, NEW_FILE
-from etd.cli.options import OPTIONS, read_options
+from etd.cli.options import (
+    EXISTING,
+    EXISTING_FILE,
+    FOLDER,
+    NEW_FILE,
+    OPTIONS,
+    meter_paths,
+    model_file,
+    read_options,
+    validated,
+)
+from etd.cli.start import load_xgboost_quickly
 
 if TYPE_CHECKING:
     from etd.read.options import ReadOptions
 
-Settings = TypeVar("Settings")
-FOLDER = click.Path(file_okay=False, path_type=Path)
 STORE = Path("outcomes.json")
 
 
@@ -43,17 +51,6 @@ def _network_options(is_required: bool) -> Callable[..., Any]:
     return add
 
 
-def _validated(kind: Callable[..., Settings], given: dict[str, Any]) -> Settings:
-    from pydantic import ValidationError
-
-    try:
-        return kind(**{name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        flag = "--" + str(first["loc"][0]).replace("_", "-")
-        raise click.BadParameter(first["msg"], param_hint=flag) from None
-
-
 def _plan_text(summary: dict[str, Any]) -> str:
     apart = ", ".join(f"{count:,} {name}" for name, count in summary["set_apart"].items() if count)
     lines = [
@@ -69,8 +66,8 @@ def _plan_text(summary: dict[str, Any]) -> str:
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
-@click.argument("paths", nargs=-1, required=True, type=EXISTING)
+@model_file
+@meter_paths
 @click.option("-o", "--out", required=True, type=FOLDER, help="The folder to write.")
 @click.option("--visits", required=True, type=int, help="The most visits that crews can make.")
 @click.option("--tariff", required=True, type=float, help="What a recovered kWh is worth.")
@@ -102,10 +99,11 @@ def plan(
     Example:
       etd plan lookout.etd exports/ --visits 40 --tariff 0.25 --visit-cost 60 -o week1
     """
+    load_xgboost_quickly()
     from etd.field.settings import PlanSettings
     from etd.report.visit_plan import write_plan
 
-    settings = _validated(PlanSettings, given)
+    settings = validated(PlanSettings, given)
     if store is None and STORE.is_file():
         store = STORE
         click.echo(f"Using the earlier visits in {STORE}.")
@@ -145,10 +143,11 @@ def outcomes(
     from etd.field.results import outcome_results, results_text
     from etd.field.visit_list import read_filled_list
     from etd.read.options import ReadOptions
+    from etd.read.sources import refuse_to_overwrite
 
-    options = _validated(ReadOptions, given)
-    if history and history.resolve() in [path.resolve() for path in (store, *filled)]:
-        raise click.BadParameter(f"{history} is also an input.", param_hint="--history")
+    options = validated(ReadOptions, given)
+    if history:
+        refuse_to_overwrite(history, [store, *filled])
     if filled:
         visits = [visit for path in filled for visit in read_filled_list(path, options)]
         counts = record_visits(store, visits)
@@ -163,7 +162,7 @@ def outcomes(
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=EXISTING)
+@meter_paths
 @click.option("-o", "--out", required=True, type=FOLDER, help="The folder to write.")
 @_network_options(is_required=True)
 @read_options
@@ -181,7 +180,8 @@ def feeders(
     Example:
       etd feeders exports/ --feeder-map map.csv --transformers transformers/ -o losses
     """
-    from etd.field.feeders import Network, feeder_report
+    from etd.field.feeders import feeder_report
+    from etd.field.network import Network
     from etd.field.spreadsheet import write_spreadsheet
     from etd.read.load import open_meters
 

@@ -1,13 +1,20 @@
-"""The options shared by every command that reads meter files."""
+"""Arguments and options that several commands share."""
 
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+Settings = TypeVar("Settings")
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+meter_paths = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+model_file = click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 
 
 def _one_of(*choices: str) -> dict[str, Any]:
@@ -31,8 +38,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "time_column": {"metavar": "COLUMN", "help": "The date or timestamp."},
     "value_column": {"metavar": "COLUMN", "help": "The reading."},
     "label_column": {"metavar": "COLUMN", "help": "The label: 1 for theft, 0 for honest."},
-    "labels": {"type": _FILE, "help": "A table of ids and labels."},
-    "attributes": {"type": _FILE, "help": "A table of ids and attributes."},
+    "labels": {"type": EXISTING_FILE, "help": "A table of ids and labels."},
+    "attributes": {"type": EXISTING_FILE, "help": "A table of ids and attributes."},
     "exact_ids": {"is_flag": True, "help": "Ids that differ in letter case are different meters."},
     "encoding": {"metavar": "NAME", "help": "For text that is not UTF-8, such as cp1252."},
 }
@@ -42,22 +49,26 @@ def _flag(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
+def validated(kind: Callable[..., Settings], given: dict[str, Any]) -> Settings:
+    """Settings from the options that were given; a bad value is named by its flag."""
+    from pydantic import ValidationError
+
+    try:
+        return kind(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise click.BadParameter(cause, param_hint=_flag(str(first["loc"][0]))) from None
+
+
 def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the reading options, and pass them to the command as `options: ReadOptions`."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
-        from pydantic import ValidationError
-
         from etd.read.options import ReadOptions
 
-        given = {name: value for name in OPTIONS if (value := arguments.pop(name)) is not None}
-        try:
-            options = ReadOptions(**given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Value error, ")
-            raise click.BadParameter(cause, param_hint=_flag(str(first["loc"][0]))) from None
+        options = validated(ReadOptions, {name: arguments.pop(name) for name in OPTIONS})
         return command(options=options, **arguments)
 
     for name, settings in reversed(OPTIONS.items()):

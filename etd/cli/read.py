@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from etd.cli.options import read_options
+from etd.cli.options import (
+    NEW_FILE,
+    meter_paths,
+    read_options,
+)
 
 if TYPE_CHECKING:
     from etd.read.options import ReadOptions
 
-_paths = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
-
 
 @click.command()
-@_paths
+@meter_paths
 @click.option("--json", "as_json", is_flag=True, help="Print the account as JSON.")
 @read_options
 def check(paths: tuple[Path, ...], as_json: bool, options: "ReadOptions") -> None:
@@ -32,14 +34,8 @@ def check(paths: tuple[Path, ...], as_json: bool, options: "ReadOptions") -> Non
 
 
 @click.command()
-@_paths
-@click.option(
-    "-o",
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The parquet file to write.",
-)
+@meter_paths
+@click.option("-o", "--out", required=True, type=NEW_FILE, help="The parquet file to write.")
 @read_options
 def ingest(paths: tuple[Path, ...], out: Path, options: "ReadOptions") -> None:
     """Turn meter files into one parquet of meter_id, timestamp and kwh.

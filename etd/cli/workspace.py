@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from etd.cli.options import FOLDER
 from etd.errors import EtdError
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=FOLDER)
 def init(folder: Path) -> None:
     """Make a workspace for the pipeline. No existing file is overwritten.
 

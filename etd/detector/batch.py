@@ -10,15 +10,17 @@ import pandas as pd
 from etd.detector.lookout import COLUMNS, Lookout, ranked, working_interval
 from etd.detector.sampling import training_sample
 from etd.errors import EtdError
-from etd.features.peers import Peers, blocks
+from etd.features.peers import Peers
 from etd.meters import Meters
 from etd.read.intervals import to_interval
 from etd.read.load import open_meters
 from etd.read.options import ReadOptions
+from etd.workers import blocks
 
 Shard = tuple[int, int]
 """Part i of n, counted from 0."""
 EVERY_METER = (0, 1)
+DAY_COLUMNS = ("meter_id", "date", "score")
 
 
 class Source(Protocol):
@@ -102,6 +104,5 @@ def score_day_chunks(
             scores = model.score_days(block, population.peers)
             meter, day = np.isfinite(scores).nonzero()
             ids = pd.array(block.ids, dtype="str")
-            yield pd.DataFrame(
-                {"meter_id": ids[meter], "date": dates[day], "score": scores[meter, day]}
-            )
+            columns = ids[meter], dates[day], scores[meter, day]
+            yield pd.DataFrame(dict(zip(DAY_COLUMNS, columns, strict=True)))

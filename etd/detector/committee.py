@@ -10,7 +10,8 @@ import xgboost
 from etd.detector.odds import fit_logistic, logit, sigmoid
 from etd.features.network import Network
 from etd.features.windows import Features, as_matrix
-from etd.hardware import has_gpu, thread_count
+from etd.hardware import has_gpu
+from etd.workers import in_parallel
 
 BINS = 64
 NETWORK_WIDTHS = (64, 32, 1)
@@ -69,10 +70,7 @@ class Member:
         files = (members[f"{name}/expert{number}.ubj"] for number in range(experts))
         weights = members.get(f"{name}/network.npy")
         return cls(
-            [
-                xgboost.Booster({"nthread": thread_count()}, model_file=bytearray(file))
-                for file in files
-            ],
+            [xgboost.Booster({"nthread": 1}, model_file=bytearray(file)) for file in files],
             Network.from_bytes(weights) if weights else None,
         )
 
@@ -101,15 +99,17 @@ class Committee:
         Examples with the same number in `folds` stay together. Labels lie from 0 to 1.
         `groups` divides the positive examples among experts.
         """
-        matrix, margins, members = as_matrix(features), np.zeros(len(labels)), []
+        matrix, margins = as_matrix(features), np.zeros(len(labels))
         groups = np.zeros(len(labels), dtype=int) if groups is None else groups
-        for fold in range(recipe.folds):
+
+        def fit_member(fold: int) -> Member:
             is_held_out = folds % recipe.folds == fold
             used = ~is_held_out | is_held_out.all()
-            members.append(
-                Member.fit(matrix[used], labels[used], groups[used], recipe, seed + fold)
-            )
-            margins[is_held_out] = members[-1].margins(matrix[is_held_out])
+            member = Member.fit(matrix[used], labels[used], groups[used], recipe, seed + fold)
+            margins[is_held_out] = member.margins(matrix[is_held_out])
+            return member
+
+        members = in_parallel(fit_member, range(recipe.folds))
         columns = np.column_stack([margins, np.ones(len(margins))])
         slope, intercept = fit_logistic(columns, labels, np.array([1, 0]), np.array([30, 1]))
         slope = max(slope, 0.05)
@@ -168,10 +168,10 @@ def _boost(matrix: np.ndarray, labels: np.ndarray, recipe: Recipe, seed: int) ->
         "reg_lambda": 10,
         "max_bin": BINS,
         "seed": seed,
-        "nthread": thread_count(),
+        "nthread": 1,
         "device": "cuda" if has_gpu() else "cpu",
     }
-    examples = xgboost.QuantileDMatrix(matrix, labels, max_bin=BINS, nthread=thread_count())
+    examples = xgboost.QuantileDMatrix(matrix, labels, max_bin=BINS, nthread=1)
     booster = xgboost.train(parameters, examples, recipe.trees)
     booster.set_param({"device": "cpu"})
     return booster

@@ -11,8 +11,8 @@ from etd.features.days import HISTORY_SPANS, day_features
 from etd.features.forecast import fit_forecaster, forecast_features
 from etd.features.network import Network
 from etd.features.panel import Panel
-from etd.features.peers import blocks
 from etd.features.windows import Features, joined, prefixed, select
+from etd.workers import blocks, in_parallel
 
 PREVALENCE = 0.05
 """The share of meters, or of days, that scores from simulated attacks take to be tampered with."""
@@ -27,13 +27,13 @@ LASTING_SHARE, COARSE_LASTING_SHARE = 0.04, 0.5
 
 def _features(forecaster: Network | None, panel: Panel, last: int) -> Features:
     panel = panel[:, -(last + HISTORY_SPANS * panel.spans.usual) :]
-    parts = []
-    for rows in blocks(len(panel.kwh), 4 * last * panel.kwh.shape[2]):
+
+    def describe(rows: slice) -> Features:
         block = panel[rows]
-        parts.append(day_features(block, last))
-        if forecaster:
-            parts[-1] |= prefixed("forecast", forecast_features(forecaster, block, last))
-    return joined(parts)
+        forecasts = forecast_features(forecaster, block, last) if forecaster else {}
+        return day_features(block, last) | prefixed("forecast", forecasts)
+
+    return joined(in_parallel(describe, blocks(len(panel.kwh), 4 * last * panel.kwh.shape[2])))
 
 
 @dataclass(frozen=True)

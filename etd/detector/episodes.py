@@ -6,7 +6,8 @@ import numpy as np
 
 from etd.detector.lives import after_an_event, varied
 from etd.features.panel import DAY_PARTS, Panel, longest_span, spans_of
-from etd.features.peers import IDLE_KWH, Peers, totals_kwh
+from etd.features.peers import Peers
+from etd.features.totals import IDLE_KWH, totals_kwh
 from etd.meters import Meters
 from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
 

@@ -1,7 +1,7 @@
 """The part of the detector that learns from inspections, and how far it is trusted."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,12 @@ from etd.detector.simulated import SimulatedModel
 from etd.features.attributes import AttributeCoder
 from etd.features.neighbours import Neighbours, outline, unit_shape
 from etd.features.panel import Panel, cut, longest_span, reading_ends, spans_of
-from etd.features.peers import Peers, blocks, totals_kwh
+from etd.features.peers import Peers
 from etd.features.series import series_features
+from etd.features.totals import totals_kwh
 from etd.features.windows import Features, joined, prefixed
 from etd.meters import Meters
+from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10
 MAX_PERIODS = 1100
@@ -36,9 +38,7 @@ MIN_SIMULATED_WEIGHT = 0.02
 def before_inspection(meters: Meters) -> Meters:
     """The labelled meters, without the readings from their inspection's day or month on."""
     meters = meters.take(np.isfinite(meters.labels))
-    visit = meters.inspected_on.astype("M8[M]") if meters.is_monthly else meters.inspected_on
-    is_later = (meters.dates >= visit[:, None]).repeat(meters.slots_per_day, axis=1)
-    meters = replace(meters, kwh=np.where(is_later, np.nan, meters.kwh))
+    meters = meters.before(meters.inspected_on)
     return meters.take(np.isfinite(totals_kwh(meters.by_day)).any(axis=1))
 
 
@@ -96,7 +96,7 @@ class LabelModel:
             features, outlines = _reading_features(block, peers, lasting, length, shares)
             return features | {"outlines": outlines, "odds": odds}
 
-        features = joined([describe(meters.take(rows)) for rows in blocks(*meters.kwh.shape)])
+        features = joined(in_parallel(describe, map(meters.take, blocks(*meters.kwh.shape))))
         outlines, simulated_odds = features.pop("outlines"), features.pop("odds")
         neighbours = None if meters.is_monthly else Neighbours.fit(outlines, labels)
         coder = AttributeCoder.fit(meters.attributes, labels)

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from etd.artifact import read_artifact, write_artifact
 from etd.detector import days, labelled, simulated
@@ -18,11 +20,13 @@ from etd.detector.odds import sigmoid
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
 from etd.detector.simulated import SimulatedModel
-from etd.errors import EtdError
+from etd.errors import EtdError, refuse_newer
 from etd.features.panel import Panel, reading_ends, spans_of
-from etd.features.peers import IDLE_KWH, Peers, blocks, totals_kwh
+from etd.features.peers import Peers
+from etd.features.totals import IDLE_KWH, totals_kwh
 from etd.meters import Meters
 from etd.read.intervals import to_interval
+from etd.workers import Result, blocks, in_parallel
 
 NAME = "lookout"
 FORMAT_VERSION = 1
@@ -67,6 +71,8 @@ class Lookout:
     """Scores meters and days for tampering. Make one with `train` or `load`.
 
     Methods that take `peers` compare the meters with each other unless given a wider population.
+    Work is spread over threads by folds and by blocks of meters, and libraries get one each: their
+    own threads gain little on pieces this small, and crawl when the cores are busy.
     """
 
     interval: np.timedelta64
@@ -91,10 +97,10 @@ class Lookout:
         meters = in_content_order(to_interval(meters, working_interval(meters.interval)))
         honest = _presumed_honest(meters)
         peers = peers or Peers.of([meters])
-        from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
-        inspected = before_inspection(meters)
+        with threadpool_limits(1):
+            from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
+            from_labels = LabelModel.fit(before_inspection(meters), peers, from_attacks, seed)
         visits = meters.inspected_on[np.isfinite(meters.labels) & ~np.isnat(meters.inspected_on)]
-        from_labels = LabelModel.fit(inspected, peers, from_attacks, seed)
         data = {
             "meters": len(meters),
             "first": str(meters.dates[0]),
@@ -144,16 +150,21 @@ class Lookout:
                 "Train a model on readings like these."
             ) from error
 
-    def _blocks(self, meters: Meters, peers: Peers | None) -> list[tuple[Meters, Peers]]:
+    def _by_block(
+        self, work: Callable[[Meters, Peers], Result], meters: Meters, peers: Peers | None
+    ) -> list[Result]:
         if not meters.kwh.size:
             raise EtdError("There are no readings to score.")
         meters = self.convert(meters)
-        peers = peers or Peers.of([meters])
-        return [(meters.take(rows), peers) for rows in blocks(len(meters), meters.kwh.shape[1])]
+        group = peers or Peers.of([meters])
+        with threadpool_limits(1):
+            return in_parallel(
+                lambda rows: work(meters.take(rows), group), blocks(*meters.kwh.shape)
+            )
 
     def score(self, meters: Meters, peers: Peers | None = None) -> pd.DataFrame:
         """A row for each meter, best suspect first, as of its last reading."""
-        return ranked(pd.concat([self._score(*block) for block in self._blocks(meters, peers)]))
+        return ranked(pd.concat(self._by_block(self._score, meters, peers)))
 
     def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
         odds, change, lasting = self.simulated.judge(Panel.latest(meters, peers))
@@ -180,20 +191,18 @@ class Lookout:
 
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
-        odds = [
-            self.simulated.days.score(Panel.whole(*block)) for block in self._blocks(meters, peers)
-        ]
+        odds = self._by_block(
+            lambda *block: self.simulated.days.score(Panel.whole(*block)), meters, peers
+        )
         return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
 
     def expected_kwh(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates: use before the likely start, moving as the peers' use moved."""
-        return np.concatenate(
-            [
-                self.simulated.judge(Panel.latest(block, group)).change.usual_kwh[:, None]
-                * np.exp(group.trend)
-                for block, group in self._blocks(meters, peers)
-            ]
-        )
+        return np.concatenate(self._by_block(self._expected_kwh, meters, peers))
+
+    def _expected_kwh(self, meters: Meters, peers: Peers) -> np.ndarray:
+        change = self.simulated.judge(Panel.latest(meters, peers)).change
+        return change.usual_kwh[:, None] * np.exp(peers.trend)
 
     def to_members(self) -> dict[str, bytes]:
         header = {
@@ -207,12 +216,11 @@ class Lookout:
         return members | (self.labelled.to_members() if self.labelled else {})
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes]) -> Self:
+    def from_members(cls, members: dict[str, bytes], file: object = NAME) -> Self:
         # XGBoost aborts the process on an empty model; left out, it is reported as missing.
         members = {name: content for name, content in members.items() if content}
         header = json.loads(members["lookout.json"])
-        if header.pop("format_version") > FORMAT_VERSION:
-            raise EtdError("written by a newer etd. Upgrade etd to open it.")
+        refuse_newer(file, header.pop("format_version"), FORMAT_VERSION)
         return cls(
             interval=np.timedelta64(*header.pop("interval")),
             simulated=SimulatedModel.from_members(members),
@@ -238,8 +246,6 @@ class Lookout:
         if manifest.get("model") != NAME:
             raise EtdError(f"{path}: holds {manifest.get('model')}, not {NAME}. Use `etd train`.")
         try:
-            return cls.from_members(members)
-        except EtdError as error:
-            raise EtdError(f"{path}: {error}") from error
+            return cls.from_members(members, path)
         except (KeyError, TypeError, ValueError) as error:
             raise EtdError(f"{path}: a damaged model. Train it again.") from error

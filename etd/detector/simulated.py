@@ -1,6 +1,7 @@
 """The part of the detector that learns from simulated attacks: days first, then meters."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,8 +13,9 @@ from etd.detector.hidden import is_credible
 from etd.detector.loss import LossModel, stake_kwh
 from etd.features.change import Change, likeliest_onset, meter_features
 from etd.features.panel import Panel, cut
-from etd.features.peers import IDLE_KWH
+from etd.features.totals import IDLE_KWH
 from etd.features.windows import Features, joined, mean, quantiles, select
+from etd.workers import in_parallel
 
 RECIPE = Recipe(trees=120, depth=3, learning_rate=0.13)
 MIN_EPISODES, MAX_EPISODES, MAX_MONTHLY_EPISODES = 200, 7000, 2500
@@ -69,7 +71,8 @@ def _draw_examples(simulator: Simulator, days: DayModel) -> tuple[Features, Feat
     most = MAX_MONTHLY_EPISODES if meters.is_monthly else MAX_EPISODES
     count = int(np.clip(REUSE * simulator.is_seen.sum() // spans.medium, MIN_EPISODES, most))
     parts = np.array_split(range(count), count * length * meters.slots_per_day // EPISODE_CELLS + 1)
-    examples = [_meter_examples(simulator.lasting(len(part), length), days) for part in parts]
+    episodes = (simulator.lasting(len(part), length) for part in parts)
+    examples = in_parallel(partial(_meter_examples, days=days), episodes)
     features, truth = (joined(side) for side in zip(*examples, strict=True))
     return features, truth
 

@@ -39,6 +39,14 @@ def margin(draws: np.ndarray, unit_count: int) -> float:
     return float(stdtrit(unit_count - 1, (1 + CONFIDENCE) / 2)) * _standard_error(draws, unit_count)
 
 
+def wilson_interval(share: float, out_of: float) -> tuple[float, float]:
+    """scipy.stats has it too, but takes longer to import than an evaluation takes."""
+    weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / out_of
+    centre = (share + weight / 2) / (1 + weight)
+    half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
 def interval(
     value: float, draws: np.ndarray, unit_count: int, out_of: float | None = None
 ) -> list[float]:
@@ -46,10 +54,8 @@ def interval(
     half = margin(draws, unit_count)
     low, high = value - half, value + half
     if out_of:
-        weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / out_of
-        centre = (value + weight / 2) / (1 + weight)
-        half = np.sqrt(weight * value * (1 - value) + weight**2 / 4) / (1 + weight)
-        low, high = min(low, centre - half), max(high, centre + half)
+        least_low, least_high = wilson_interval(value, out_of)
+        low, high = min(low, least_low), max(high, least_high)
     return [max(float(low), 0.0), min(float(high), 1.0)]
 
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from etd.features.arrays import pack_arrays, unpack_arrays
-from etd.features.peers import log_kwh
+from etd.features.totals import log_kwh
 from etd.features.windows import Features, fold, mean
 
 MAX_POINTS = 40

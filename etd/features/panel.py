@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from etd.features.peers import Peers, log_kwh, totals_kwh
+from etd.features.peers import Peers
+from etd.features.totals import log_kwh, totals_kwh
 from etd.features.windows import Features, lagged, mean, quantiles
 from etd.meters import Meters
 

@@ -7,36 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from etd.features.windows import RunningMeans, mean, ratio
+from etd.features.totals import IDLE_KWH, log_kwh, totals_kwh
+from etd.features.windows import RunningMeans, ratio
 from etd.meters import Meters
+from etd.workers import blocks
 
 MIN_PEERS = 5
 AMPLE_PEERS = 30
-FLOOR_KWH = 0.1
-IDLE_KWH = 0.5
-"""A day under this is an empty house or a dead logger, and says nothing of habits or weather."""
 BINS = 200
 LEVEL_RANGE = (-2.4, 13.6)
 CHANGE_RANGE = (-2.5, 2.5)
-BLOCK_CELLS = 1 << 20
-
-
-def totals_kwh(by_day: np.ndarray) -> np.ndarray:
-    """Each period's energy, with gaps filled at its mean; NaN if under half of it was seen."""
-    slots = by_day.shape[2]
-    if slots == 1:
-        return by_day[..., 0]
-    return np.where(2 * np.isfinite(by_day).sum(axis=2) >= slots, mean(by_day) * slots, np.nan)
-
-
-def log_kwh(kwh: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(kwh, 0) + FLOOR_KWH)
-
-
-def blocks(count: int, cells_each: int) -> list[slice]:
-    """Runs of rows that are small enough to compute on at once."""
-    size = max(BLOCK_CELLS // max(cells_each, 1), 1)
-    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _bin(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from etd.features.panel import MONTHLY_SPANS, Spans
-from etd.features.peers import log_kwh
+from etd.features.totals import log_kwh
 from etd.features.windows import (
     Features,
     RunningMeans,

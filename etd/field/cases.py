@@ -9,7 +9,7 @@ import pandas as pd
 from etd.detector.batch import Population
 from etd.detector.lookout import Lookout
 from etd.features.panel import DAY_PARTS, reading_ends, spans_of
-from etd.features.peers import IDLE_KWH, log_kwh, totals_kwh
+from etd.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.features.windows import mean, quantiles
 from etd.meters import Meters
 

@@ -1,65 +1,24 @@
 """Feeder balance for any number of meters: a ranked table of transformers, and of suspects."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
 from etd.errors import EtdError
 from etd.field.balance import Balance, balance
-from etd.field.spreadsheet import TRANSFORMER_COLUMN, meter_column, unescape
+from etd.field.network import Network
 from etd.meters import DAY, MONTH, Meters
-from etd.read import names
 from etd.read.intervals import to_interval
-from etd.read.load import read_meters
-from etd.read.options import ReadOptions
-from etd.read.tables import read_table
 
 MAX_PERIODS = 2400
 WORKING_HOURS = (1, 2, 3, 4, 6, 8, 12)
 NEGATIVE_TOLERANCE = 0.02
 ESTIMATES = ["missing_kwh", "missing_kwh_low", "missing_kwh_high"]
 SUSPECT_COLUMNS = ["meter_id", "transformer", "probability", "start_date", *ESTIMATES, "reasons"]
-
-
-def read_feeder_map(path: Path, encoding: str = "utf-8") -> pd.Series:
-    """Each meter's transformer, by meter id."""
-    table = read_table(path, encoding)
-    meter = meter_column(table, path)
-    others = [name for name in table if name != meter]
-    named = [name for name in others if names.has(TRANSFORMER_COLUMN, name)]
-    found = [name for name in named if "transform" in name.lower()] or named or others
-    if len(found) != 1:
-        raise EtdError(f"{path}: needs one column of transformers. Name it `transformer`.")
-    pairs = table.loc[(table[[meter, *found]] != "").all(axis=1), [meter, *found]]
-    pairs = pairs.map(unescape).drop_duplicates()
-    if (is_twice := pairs[meter].duplicated()).any():
-        line = is_twice.idxmax()
-        raise EtdError(f"{path}, line {line}: meter {pairs[meter][line]} has two transformers.")
-    return pairs.set_index(meter)[found[0]].rename("transformer").rename_axis("meter_id")
-
-
-@dataclass(frozen=True)
-class Network:
-    """Which meters hang on which transformer, and what the transformers delivered."""
-
-    transformer_of: pd.Series
-    transformers: Meters
-
-    @classmethod
-    def read(cls, feeder_map: Path, paths: Sequence[Path], options: ReadOptions) -> Self:
-        options = options.model_copy(update={"labels": None, "attributes": None})
-        network = cls(read_feeder_map(feeder_map, options.encoding), read_meters(paths, options))
-        if not network.transformer_of.isin(network.transformers.ids).any():
-            raise EtdError(
-                f"{feeder_map}: none of its transformers has readings. "
-                f"The readings are of {', '.join(network.transformers.ids[:3])}."
-            )
-        return network
 
 
 @dataclass(frozen=True)

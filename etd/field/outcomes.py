@@ -1,4 +1,4 @@
-"""The store of what crews found, and the labels that follow from it.
+"""The store of what crews found.
 
 The store is one JSON file that only grows: a correction is a new record that names the one it
 corrects.
@@ -8,26 +8,21 @@ import datetime
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import NonNegativeFloat, NonNegativeInt
 
-from etd.errors import EtdError
+from etd.errors import EtdError, refuse_newer
 from etd.field.spreadsheet import write_spreadsheet
 from etd.files import write_json
-from etd.meters import Meters
 from etd.settings import Frozen
 
 FORMAT = "etd-outcomes"
 FORMAT_VERSION = 1
 LOCK_SECONDS = 60
-# A faulty meter is no theft, but its readings are no example of honest use either.
-LABEL_OF_OUTCOME = {"theft": 1.0, "clean": 0.0}
 
 
 class Visit(Frozen):
@@ -60,8 +55,7 @@ def read_history(store: Path) -> list[Visit]:
     try:
         content = json.loads(store.read_bytes())
         if content["format"] == FORMAT:
-            if content["format_version"] > FORMAT_VERSION:
-                raise EtdError(f"{store}: written by a newer etd. Upgrade etd to open it.")
+            refuse_newer(store, content["format_version"], FORMAT_VERSION)
             return [Visit.model_validate(record) for record in content["records"]]
     except FileNotFoundError:
         raise EtdError(f"{store}: no such store. `etd outcomes FILLED_LIST` makes one.") from None
@@ -140,34 +134,3 @@ def record_visits(store: Path, visits: Iterable[Visit]) -> dict[str, int]:
     except Timeout:
         raise EtdError(f"{store}: another import is still running. Try again.") from None
     return dict(counts)
-
-
-def labelled_visits(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """The visit that labels each meter, by id: its latest theft, or else its latest clean visit.
-
-    Theft comes first because the readings before a later, clean visit still hold that theft.
-    """
-    labelled = outcomes.assign(label=outcomes["outcome"].map(LABEL_OF_OUTCOME).astype(float))
-    labelled = labelled.dropna(subset="label").sort_values(["label", "date"])
-    return labelled.drop_duplicates("meter_id", keep="last").set_index("meter_id").sort_index()
-
-
-def label_meters(meters: Meters, outcomes: pd.DataFrame) -> Meters:
-    """Label the visited meters, and hide each one's readings from the day of its visit on."""
-    visits = labelled_visits(outcomes).reindex(meters.ids)
-    is_visited = visits["label"].notna().to_numpy()
-    if not is_visited.any():
-        return meters
-    dates = visits["date"].to_numpy("M8[D]")
-    ends = meters.start + np.arange(1, meters.kwh.shape[1] + 1) * meters.interval
-    return replace(
-        meters,
-        kwh=np.where(ends > dates[:, None], np.float32("nan"), meters.kwh),
-        labels=np.where(is_visited, visits["label"], meters.labels).astype(np.float32),
-        inspected_on=np.where(is_visited, dates, meters.inspected_on),
-    )
-
-
-def apply_outcomes(meters: Meters, outcomes_path: Path) -> Meters:
-    """`label_meters` with the visits in a store."""
-    return label_meters(meters, read_outcomes(outcomes_path))

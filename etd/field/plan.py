@@ -11,10 +11,11 @@ from etd.detector.batch import Population, Source, score_chunks
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.features.panel import reading_ends
-from etd.features.peers import totals_kwh
+from etd.features.totals import totals_kwh
 from etd.field.cases import Case, collect_cases
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
-from etd.field.feeders import ESTIMATES, FeederReport, Network, feeder_report, raise_suspects
+from etd.field.feeders import ESTIMATES, FeederReport, feeder_report, raise_suspects
+from etd.field.network import Network
 from etd.field.settings import PlanSettings
 from etd.field.triage import CATEGORIES, set_apart, with_silent_apart
 

@@ -1,9 +1,11 @@
 """How the visits went: against the random share, and against what was predicted."""
 
+from math import nan
 from typing import Any
 
 import pandas as pd
-from scipy.stats import binomtest
+
+from etd.evaluate.intervals import wilson_interval
 
 GROUPS = ("gain", "random", "unplanned")
 
@@ -16,10 +18,7 @@ def _figures(visits: pd.DataFrame) -> dict[str, Any]:
     """Rates are over the meters that a crew saw: a closed door is neither a hit nor a miss."""
     seen = visits[visits["outcome"] != "no access"]
     is_theft = seen["outcome"] == "theft"
-    interval: tuple[float | None, float | None] = (None, None)
-    if len(seen):
-        wilson = binomtest(int(is_theft.sum()), len(seen)).proportion_ci(method="wilson")
-        interval = (_rounded(wilson.low), _rounded(wilson.high))
+    low, high = wilson_interval(is_theft.mean(), len(seen)) if len(seen) else (nan, nan)
     # A theft whose energy is not yet assessed is unknown, not zero.
     is_assessed = ~is_theft | seen["recovered_kwh"].notna()
     recovered_kwh = seen["recovered_kwh"].fillna(0)[is_assessed]
@@ -30,8 +29,8 @@ def _figures(visits: pd.DataFrame) -> dict[str, Any]:
         "thefts": int(is_theft.sum()),
         "faults": int((seen["outcome"] == "fault").sum()),
         "hit_rate": _rounded(is_theft.mean()),
-        "hit_rate_low": interval[0],
-        "hit_rate_high": interval[1],
+        "hit_rate_low": _rounded(low),
+        "hit_rate_high": _rounded(high),
         "predicted_hit_rate": _rounded(seen["probability"].mean()),
         "thefts_without_kwh": int((~is_assessed).sum()),
         "kwh_per_visit": _rounded(recovered_kwh.mean()),

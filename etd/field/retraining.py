@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from etd.detector.batch import Population, Source, train_files
 from etd.detector.lookout import SCORED, Lookout
-from etd.field.outcomes import LABEL_OF_OUTCOME, label_meters, labelled_visits, read_outcomes
+from etd.evaluate.ranking import Ranking
+from etd.field.labels import LABEL_OF_OUTCOME, label_meters, labelled_visits
+from etd.field.outcomes import read_outcomes
 from etd.read.load import open_meters
 from etd.read.options import ReadOptions
 
@@ -38,10 +39,10 @@ def _scores_before_visits(
 
 
 def _metrics(labels: np.ndarray, scores: np.ndarray) -> dict[str, float | None]:
-    has_both = len(set(labels)) == 2
+    ranking = Ranking.of(labels, scores)
     return {
-        "roc_auc": round(float(roc_auc_score(labels, scores)), 4) if has_both else None,
-        "pr_auc": round(float(average_precision_score(labels, scores)), 4) if has_both else None,
+        "roc_auc": round(ranking.roc_auc(), 4) if ranking.has_both_classes else None,
+        "pr_auc": round(ranking.pr_auc(), 4) if ranking.has_both_classes else None,
         "brier": round(float(np.mean((scores - labels) ** 2)), 4) if len(labels) else None,
     }
 

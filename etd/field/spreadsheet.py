@@ -1,6 +1,7 @@
 """CSV files that a spreadsheet opens without running anything."""
 
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -39,6 +40,17 @@ def write_spreadsheet(frame: pd.DataFrame, path: Path, encoding: str = "utf-8") 
     """Write a CSV in which text stays text. Excel needs "utf-8-sig" to show accents."""
     with atomic_path(path) as scratch:
         escape_formulas(frame).to_csv(scratch, index=False, encoding=encoding, lineterminator="\n")
+
+
+def write_in_parts(parts: Iterable[pd.DataFrame], columns: Sequence[str], path: Path) -> int:
+    """`write_spreadsheet` for a table too long to hold. Returns the number of rows."""
+    rows = 0
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(columns) + "\n")
+        for part in parts:
+            escape_formulas(part).to_csv(file, header=False, index=False, lineterminator="\n")
+            rows += len(part)
+    return rows
 
 
 def meter_column(table: pd.DataFrame, path: Path) -> str:

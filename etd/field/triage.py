@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from etd.features.panel import DAY_PARTS, cut, reading_ends, spans_of
-from etd.features.peers import IDLE_KWH, blocks, totals_kwh
+from etd.features.totals import IDLE_KWH, totals_kwh
 from etd.features.windows import mean, median, quantiles, spread
 from etd.meters import Meters
+from etd.workers import blocks
 
 DEAD, FAULT, EMPTY, UNJUDGED = "dead meter", "likely fault", "empty home", "too little data"
 CATEGORIES = (DEAD, FAULT, EMPTY, UNJUDGED)

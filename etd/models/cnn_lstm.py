@@ -9,6 +9,8 @@ from etd.models.base.network import Network
 
 
 class CnnLstm(Network):
+    slowness = 2
+
     class Settings(ConvolutionSettings):
         lstm_layers: PositiveInt = 4
 

@@ -7,7 +7,7 @@ weights. A row is classified by its distance to each class's mean training embed
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from etd.models.base.contract import Rows
 from etd.models.base.convolution import ConvolutionSettings, convolve_weeks
@@ -31,9 +31,12 @@ def contrastive_loss(labels: Any, embeddings: Any) -> Any:
 
 class Siamese(Network):
     default_threshold = 0.0
+    slowness = 2
 
     class Settings(ConvolutionSettings):
         embedding_size: PositiveInt = 16
+        # At the other networks' rate, the sigmoid embedding soon saturates and stops learning.
+        learning_rate: PositiveFloat = 0.0005
 
     def body(self, series: Any) -> Any:
         layers = self.layers

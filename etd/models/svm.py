@@ -26,9 +26,8 @@ class Svm(ScikitModel):
         from sklearn.svm import SVC, LinearSVC
 
         settings, (count, width) = self.settings, train.values.shape
-        linear = LinearSVC(C=settings.C, dual=False, tol=1e-3)
         if settings.kernel == "linear":
-            return linear
+            return LinearSVC(C=settings.C, dual=False, tol=1e-3)
         if count <= settings.max_exact_rows:
             return SVC(C=settings.C)
         # The exact kernel's time grows with the square of the rows (Williams and Seeger 2001).
@@ -38,7 +37,9 @@ class Svm(ScikitModel):
         kernel = Nystroem(
             gamma=1 / (width * variance), n_components=components, random_state=self.seed
         )
-        return make_pipeline(kernel, linear)
+        # The exact machine's loss, at LIBLINEAR's own tolerance for it.
+        hinge = LinearSVC(C=settings.C, loss="hinge", tol=0.1, random_state=self.seed)
+        return make_pipeline(kernel, hinge)
 
 
 MODEL = Svm

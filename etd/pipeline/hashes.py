@@ -9,7 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
 
-from etd.files import write_text
+from etd.files import sha256, write_text
 
 STATE = Path(".etd")
 """This machine's caches and locks."""
@@ -35,8 +35,7 @@ def file_hash(path: Path) -> str | None:
     is_large = stat.st_size >= MIN_CACHED_BYTES
     if is_large and memo.exists() and (known := memo.read_text()).startswith(stamp):
         return known.removeprefix(stamp)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = sha256(path)
     if is_large:
         write_text(memo, stamp + digest)
     return digest
@@ -48,10 +47,17 @@ def _source(module: str) -> Path:
 
 @cache
 def _imports(module: str) -> frozenset[str]:
-    """What an etd module imports anywhere in its text: etd modules, and other top-level names."""
+    """What an etd module imports anywhere in its text: etd modules, and other top-level names.
+
+    A plain `import` of one of etd's packages stands for every module in it.
+    """
     names = set()
     for package, members, plain in IMPORT.findall(_source(module).read_text(encoding="utf-8")):
         names |= {plain or package, *(f"{package}.{name}" for name in re.findall(r"\w+", members))}
+        if plain.startswith("etd."):
+            names |= {
+                f"{plain}.{path.stem}" for path in _source(plain).with_suffix("").glob("*.py")
+            }
     ours = {name for name in names if name.startswith("etd.") and _source(name).is_file()}
     return frozenset(
         ours | {name.split(".")[0] for name in names} - {"etd", *sys.stdlib_module_names}

@@ -81,21 +81,17 @@ class Jobs:
 
     def _add_dataset(self, dataset: str) -> None:
         options = self.params.datasets[dataset]
-        side_files = [path for path in (options.labels, options.attributes) if path]
+        alone = options.model_dump(mode="json", exclude={"labels", "attributes"})
+        joined = {"side_files": options.side_files}
         for file in self.sources.files[dataset]:
             scope, raw = {"dataset": dataset, "file": file}, Path(RAW, dataset, file)
-            alone = options.model_dump(mode="json", exclude={"labels", "attributes"})
             if self.sources.is_demo:
                 self._add("make_demo", scope, self.params.model_dump(include={"seed", "demo"}))
                 self._add("ingest_file", scope, alone)
-            elif raw not in side_files:
+            elif raw not in options.side_files:
                 self._add("ingest_file", scope, alone, {"file": [raw]})
-        self._add(
-            "join_files",
-            {"dataset": dataset},
-            options.model_dump(mode="json"),
-            {"side_files": side_files},
-        )
+                joined.setdefault("files", []).append(raw)
+        self._add("join_files", {"dataset": dataset}, options.model_dump(mode="json"), joined)
 
     def _add_experiment(
         self, root: str, name: str, experiment: Experiment, models: dict[str, Any]

@@ -106,7 +106,7 @@ class Params(Frozen):
                         f"{section}.{name}.dataset: `{entry.dataset}` is not in datasets"
                     )
         for name, options in self.datasets.items():
-            for path in filter(None, (options.labels, options.attributes)):
+            for path in options.side_files:
                 if not path.is_relative_to(f"data/raw/{name}") or ".." in path.parts:
                     raise ValueError(f"datasets.{name}: {path} must lie in data/raw/{name}/")
         return self

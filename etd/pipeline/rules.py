@@ -62,7 +62,7 @@ _RULES = [
         "join_files",
         ("dataset",),
         folders=(RAW,),
-        inputs={"parts": "ingest_file.part"},
+        inputs={"files": "make_demo.file", "parts": "ingest_file.part"},
         outputs={
             "readings": "data/readings/{dataset}.parquet",
             "quality": "reports/quality/{dataset}.json",

@@ -10,6 +10,7 @@ from snakemake.io import ancient, flag
 
 from etd.errors import EtdError, exit_on_user_error
 from etd.files import write_text
+from etd.models.base.registry import model_class
 from etd.pipeline.hashes import INTERPRETER_FILE, STATE
 from etd.pipeline.jobs import load_jobs
 from etd.pipeline.params import NAME_PATTERN
@@ -20,6 +21,7 @@ from etd.pipeline.versioning import commit_current_stages, prepare_workspace
 
 CLOCK = STATE / "clock"
 UNCOMMITTED = STATE / "uncommitted"
+BEFORE_FITS = 100
 WILDCARDS = dict.fromkeys(SECTION_OF, NAME_PATTERN) | {
     "root": f"(?:{REPRODUCE_ROOT})?",
     "shard": r"\d+",
@@ -71,6 +73,15 @@ class Flow:
             return named | {"clock": str(CLOCK)}
 
         return of_job
+
+    def priority(self, rule: Rule) -> Callable[[Any], int] | int:
+        """Other jobs come before fits, as they may make more fits ready."""
+
+        def of_fit(wildcards: Any) -> int:
+            (job,) = self.jobs.matching(rule.name, dict(wildcards.items()))
+            return model_class(job.params["model"]["kind"]).slowness
+
+        return of_fit if rule.name == "fit_model" else BEFORE_FITS
 
     @staticmethod
     def outputs(rule: Rule) -> dict[str, Any]:

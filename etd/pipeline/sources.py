@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 from etd.errors import EtdError
 from etd.pipeline.params import Params
 from etd.pipeline.rules import RAW
+from etd.read.folders import visible_files
 
-NOTES = ("readme", "license", "licence")
 RAW_POINTER = Path(f"{RAW}.dvc")
 
 
@@ -24,15 +24,6 @@ class Sources:
         return Sources(True, {name: ["any"] for name in self.files})
 
 
-def _visible_files(folder: Path) -> list[Path]:
-    """All but hidden files and notes: the reader refuses by name what it cannot read."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith((".", "~$", "__MACOSX")) and path.stem.lower() not in NOTES:
-            found += _visible_files(path) if path.is_dir() else [path]
-    return found
-
-
 def find_sources(params: Params) -> Sources:
     raw = Path(RAW)
     if (
@@ -43,7 +34,8 @@ def find_sources(params: Params) -> Sources:
         raise EtdError(
             f"{RAW}/ is missing. Run `dvc pull` to fetch it, or `mkdir {RAW}` for the demo."
         )
-    real = _visible_files(raw) if raw.exists() else []
+    # Whatever their suffixes: the reader refuses by name what it cannot read.
+    real = visible_files(raw) if raw.exists() else []
     if not real:
         houses = [f"DemoHouse{number}.csv" for number in range(1, params.demo.houses + 1)]
         demo = {"precon": houses, "sgcc": ["demo.csv"]}

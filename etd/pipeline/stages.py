@@ -57,6 +57,11 @@ def fill(pattern: str, values: dict[str, str]) -> str:
     return "/".join(parts)
 
 
+def stage_inputs(rule: Rule, values: dict[str, str]) -> list[str]:
+    sources = (source.split(".") for source in rule.inputs.values())
+    return [fill(RULES[producer].files[output], values) for producer, output in sources]
+
+
 def _stage(rule: Rule, root: str) -> dict[str, Any]:
     loop = looped(rule, root)
     values = {"root": root} | {
@@ -65,13 +70,11 @@ def _stage(rule: Rule, root: str) -> dict[str, Any]:
     known = values | (
         {"dataset": "${item.dataset}"} if len(loop) == 1 and "dataset" not in loop else {}
     )
-    sources = (source.split(".") for source in rule.inputs.values())
-    inputs = [fill(RULES[producer].files[output], known) for producer, output in sources]
     script = f"workflow/scripts/{rule.name}.py"
     arguments = [f"{name}={values[name]}" for name in rule.wildcards if name in values]
     stage: dict[str, Any] = {"wdir": ".."} if root else {}
     stage["cmd"] = " ".join(["sh workflow/python.sh", script, *arguments])
-    stage["deps"] = [recipe_file(rule, root, values), *rule.folders, *inputs]
+    stage["deps"] = [recipe_file(rule, root, values), *rule.folders, *stage_inputs(rule, known)]
     for name, pattern in rule.files.items():
         # Persistent, so that DVC does not delete what a record may still vouch for.
         flags: dict[str, Any] = {"persist": True}
@@ -84,15 +87,13 @@ def _stage(rule: Rule, root: str) -> dict[str, Any]:
     return {"foreach": f"${{{SECTION_OF[loop[0]]}}}", "do": stage} if loop else stage
 
 
-def dvc_yaml(root: str, is_code_in_workspace: bool = True) -> str:
-    """Where code lies out of DVC's sight, the first stage runs each time to look at it."""
+def dvc_yaml(root: str, always_checks: bool = False) -> str:
+    """`always_checks` runs the first stage each time, for what DVC cannot watch."""
     stages = {rule.name: _stage(rule, root) for rule in stage_rules(root)}
     if not root:
         check: dict[str, Any] = {"cmd": f"sh workflow/python.sh workflow/scripts/{CHECK_STAGE}.py"}
         check |= (
-            {"deps": ["etd", "requirements.txt"]}
-            if is_code_in_workspace
-            else {"always_changed": True}
+            {"always_changed": True} if always_checks else {"deps": ["etd", "requirements.txt"]}
         )
         check |= {
             "params": [{"params.yaml": None}],

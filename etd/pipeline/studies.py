@@ -58,7 +58,7 @@ def study_experiments() -> dict[str, tuple[Experiment, dict[str, Any]]]:
         for percent in TEST_SHARE_OF_TRAINING_PERCENT:
             tables[f"b{percent}"] = _study_b(percent, "adasyn"), STUDY_B_MODELS
         for method in ("none", "undersample"):
-            tables[f"b80_{method}"] = _study_b(80, method), {"siamese": {}}
+            tables[f"b80_{method}"] = _study_b(80, method), {"siamese": STUDY_B_MODELS["siamese"]}
         tables["b80_search"] = _study_b(80, "adasyn"), searched
         for table, (settings, models) in tables.items():
             written[f"{table}_{protocol}"] = settings | {"protocol": protocol}, models

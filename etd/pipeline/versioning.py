@@ -14,7 +14,7 @@ from etd.pipeline.job import Job
 from etd.pipeline.jobs import Jobs, load_jobs
 from etd.pipeline.params import Params
 from etd.pipeline.records import is_current, recipe
-from etd.pipeline.rules import OUTCOMES, RAW, REPRODUCE_ROOT, Rule
+from etd.pipeline.rules import OUTCOMES, RAW, REPRODUCE_ROOT, RULES, Rule
 from etd.pipeline.sources import RAW_POINTER
 from etd.pipeline.stages import (
     CHECK_STAGE,
@@ -22,6 +22,7 @@ from etd.pipeline.stages import (
     dvc_yaml,
     looped,
     recipe_file,
+    stage_inputs,
     stage_rules,
     tidy_folders,
 )
@@ -53,16 +54,12 @@ def _update(path: Path, text: str) -> None:
         write_text(path, text)
 
 
-def write_dvc_yaml(params: Params) -> None:
-    is_code_in_workspace = PACKAGE.parent.samefile(".") and not own_estimators(params)
-    _update(Path("dvc.yaml"), dvc_yaml("", is_code_in_workspace))
-
-
 def prepare_workspace(jobs: Jobs) -> None:
     """Check what only an import can check, then write each stage's recipe and dvc.yaml."""
     for settings in own_estimators(jobs.params):
         instantiate(settings["estimator"], settings["arguments"])
-    for folder in (RAW, OUTCOMES):
+    # DVC needs the folders that the report reads, even where no fit will fill them.
+    for folder in (RAW, OUTCOMES, *stage_inputs(RULES["write_report"], {"root": ""})):
         Path(folder).mkdir(parents=True, exist_ok=True)
     # Recipes must not follow the raw files, which the first stage does not watch.
     recipes = Jobs(jobs.params, jobs.sources.one_of_each())
@@ -70,7 +67,9 @@ def prepare_workspace(jobs: Jobs) -> None:
         for rule, values, stage_jobs in _stages(recipes, root):
             content = json.dumps([recipe(job) for job in stage_jobs], indent=1)
             _update(Path(recipe_file(rule, root, values)), content)
-    write_dvc_yaml(jobs.params)
+    is_code_in_workspace = PACKAGE.parent.samefile(".") and not own_estimators(jobs.params)
+    always_checks = not (is_code_in_workspace and jobs.params.experiments and jobs.params.models)
+    _update(Path("dvc.yaml"), dvc_yaml("", always_checks))
 
 
 def _dvc(*arguments: str) -> None:

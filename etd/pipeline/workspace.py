@@ -35,7 +35,7 @@ def template_files() -> dict[Path, str]:
         if path.is_file() and "__pycache__" not in path.parts
     }
     return texts | {
-        Path("dvc.yaml"): dvc_yaml("", is_code_in_workspace=False),
+        Path("dvc.yaml"): dvc_yaml("", always_checks=True),
         Path(OUTCOMES, ".gitkeep"): "",
     }
 

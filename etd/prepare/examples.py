@@ -57,9 +57,7 @@ def meter_examples(filled: Table, scaling: Scaling) -> Table:
 
 def _before_inspection(meters: Meters, kwh: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Series that end at their inspection: later readings show what the visit changed."""
-    ends = meters.start + (np.arange(kwh.shape[1]) + 1) * meters.interval
-    stop = np.searchsorted(ends.astype("M8[s]"), meters.inspected_on.astype("M8[s]"), "right")
-    column = np.arange(-kwh.shape[1], 0) + stop[:, None]
+    column = np.arange(-kwh.shape[1], 0) + meters.columns_before(meters.inspected_on)[:, None]
     read, filled = (
         np.where(column < 0, np.nan, np.take_along_axis(series, column, axis=1))
         for series in (meters.kwh, kwh)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from etd.errors import EtdError
+from etd.errors import EtdError, refuse_newer
 from etd.files import atomic_path
 
 METADATA_KEY = b"etd.table"
@@ -51,8 +51,7 @@ class Table:
             facts = json.loads(schema.metadata[METADATA_KEY])
         except (pa.ArrowInvalid, KeyError, TypeError):
             raise EtdError(f"{path}: not a table of etd's pipeline, or a damaged one.") from None
-        if facts["format_version"] > FORMAT_VERSION:
-            raise EtdError(f"{path}: written by a newer etd. Upgrade etd to open it.")
+        refuse_newer(path, facts["format_version"], FORMAT_VERSION)
         stored = [column.name for column in schema if pa.types.is_fixed_size_list(column.type)]
         frame = file.read([name for name in schema.names if name not in stored]).to_pandas()
         arrays = {name: _read_series(file, name) for name in (stored if series is None else series)}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from etd.errors import EtdError
+from etd.progress import progress
 from etd.read import limits
 from etd.read.context import Context
 from etd.read.findings import Inspector
@@ -22,7 +23,10 @@ from etd.read.spans import to_spans
 from etd.read.spill import Shelf
 from etd.read.stamps import stamp_text
 from etd.read.steps import StepGauge, natural_interval
-from etd.read.workers import progress
+
+
+class IntervalError(EtdError):
+    """The stamps show no interval, or too long a one. More of the meters' files may settle it."""
 
 
 class Collection:
@@ -60,7 +64,7 @@ class Collection:
                     meter = f"meter {self.census.id_of_series(readings.series[row])}"
                     example_of.setdefault(natural_interval(int(step_s), is_dataset), meter)
             if not example_of:
-                raise EtdError(
+                raise IntervalError(
                     f"{self._names}: no meter has two stamps, so the interval cannot be measured. "
                     "Give it with --interval."
                 )
@@ -72,7 +76,7 @@ class Collection:
     def _with_checked_steps(self, readings: Readings) -> Readings:
         interval_s, step_s = self.calendar.interval_s, compact(readings.step_s)
         for row in np.flatnonzero(np.minimum(step_s, MONTH_S) > interval_s)[:1]:
-            raise EtdError(
+            raise IntervalError(
                 f"{self._context.files[readings.file[row]]}: meter "
                 f"{self.census.id_of_series(readings.series[row])} has a reading every "
                 f"{interval_name(step_s[row])}, so it cannot give one every "

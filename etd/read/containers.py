@@ -19,7 +19,7 @@ from etd.read.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, unpacked_lim
 from etd.read.sources import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, Source
 from etd.read.table import SAMPLE_ROWS, Block, Result, Table
 from etd.read.text_table import TextTable
-from etd.read.workers import map_ahead
+from etd.workers import map_ahead
 
 BLOCK_CELLS = 1_500_000
 

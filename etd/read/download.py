@@ -1,6 +1,5 @@
 """Fetching the official datasets."""
 
-import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ import requests
 from stream_unzip import UnzipError, stream_unzip
 
 from etd.errors import EtdError
-from etd.read.workers import progress
+from etd.files import sha256
+from etd.progress import progress
 
 CHUNK_BYTES = 1 << 16
 TIMEOUT_S = 30
@@ -72,15 +72,11 @@ def _unpack(archive: Iterator[bytes], folder: Path) -> None:
                 file.write(chunk)
 
 
-def _sha256(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _is_official(dataset: Official, folder: Path) -> bool:
-    return all(_sha256(folder / name) == digest for name, digest in dataset.sha256.items())
+    return all(
+        (folder / name).is_file() and sha256(folder / name) == digest
+        for name, digest in dataset.sha256.items()
+    )
 
 
 def fetch(dataset: Official, folder: Path, origin: str | None = None) -> list[Path]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from etd.errors import EtdError
+from etd.progress import progress
 from etd.read import limits
-from etd.read.layouts.registry import understand
+from etd.read.layouts.base.registry import understand
 from etd.read.options import MONTH_S, ReadOptions
 from etd.read.quality import Tally
 from etd.read.readings import Batch, Meaning, Understood, constant
@@ -19,7 +20,6 @@ from etd.read.spill import Shelf, Spill, relabel
 from etd.read.stamps import stamp_text
 from etd.read.steps import natural_interval
 from etd.read.table import Table
-from etd.read.workers import progress
 
 
 def _check_garbled(table: Table, tally: Tally) -> None:
@@ -41,7 +41,7 @@ class Intake:
         """Each interval that a layout states, and a file that has it."""
         self.needs_measuring = self.has_readings = self.has_raw_files = False
         self._extremes: list[tuple[int, str]] = []
-        facts = find_sources([path for path in (options.labels, options.attributes) if path])
+        facts = find_sources(options.side_files)
         named = {source.path.resolve() for source in facts}
         others = [source for source in find_sources(paths) if source.path.resolve() not in named]
         with progress("Reading", " readings") as self._bar:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from etd.errors import EtdError
 from etd.files import atomic_path
 from etd.read.collection import Collection
-from etd.read.dataset import DatasetWriter
+from etd.read.layouts.dataset import DatasetWriter
 from etd.read.limits import MAX_CELLS_IN_MEMORY
 from etd.read.options import DEFAULTS, ReadOptions
 from etd.read.quality import Quality
-from etd.read.sources import find_sources
+from etd.read.sources import refuse_to_overwrite
 from etd.read.spill import Shelf
 
 if TYPE_CHECKING:
@@ -62,24 +62,23 @@ def ingest(
     out: Path,
     options: ReadOptions = DEFAULTS,
     *,
-    allow_no_readings: bool = False,
+    is_part: bool = False,
 ) -> Quality:
     """Write the files as one parquet dataset, which reads back as they do.
 
-    `allow_no_readings` is for one of several files to be joined, and leaves warnings to the join.
+    A part is one of several to be joined: it may have no readings, and the join gives its warnings.
     """
-    if any(source.path.resolve() == out.resolve() for source in find_sources(paths)):
-        raise EtdError(f"{out}: is also an input. Write the dataset somewhere else.")
+    refuse_to_overwrite(out, [*paths, *options.side_files])
     with closing(Shelf()) as shelf:
         collection = Collection(paths, options, shelf)
         with atomic_path(out) as scratch:
             writer = DatasetWriter(scratch, collection.census, collection.calendar)
             with writer.file:
                 writer.write(collection.groups())
-                if not allow_no_readings:
+                if not is_part:
                     collection.require_readings()
                 writer.write_footer(collection.timezone, *collection.provenance())
     quality = collection.quality()
-    if not allow_no_readings:
+    if not is_part:
         quality.warn()
     return quality

@@ -52,6 +52,10 @@ class ReadOptions(Frozen):
     exact_ids: bool = False
     encoding: str = "utf-8"
 
+    @property
+    def side_files(self) -> list[Path]:
+        return [path for path in (self.labels, self.attributes) if path]
+
     @field_validator("interval")
     @classmethod
     def _name_interval(cls, text: str | None) -> str | None:

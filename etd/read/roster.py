@@ -34,12 +34,12 @@ def _meter_id(key: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
-def _folded(meter_id: str) -> str:
+def folded(meter_id: str) -> str:
     return meter_id.casefold().rstrip(".")
 
 
 def _loose(meter_id: str) -> str:
-    return "".join(_folded(meter_id).replace("_", " ").split())
+    return "".join(folded(meter_id).replace("_", " ").split())
 
 
 def _ranks(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,14 +87,14 @@ class Roster:
     ) -> list[str]:
         """The id that each key's meter goes by."""
         meter_ids = {text for text, is_one in zip(ids, is_meter, strict=True) if is_one}
-        if not exact and len(set(map(_folded, meter_ids))) < len(meter_ids):
+        if not exact and len(set(map(folded, meter_ids))) < len(meter_ids):
             rows: dict[str, int] = defaultdict(int)
             for text, key_rows in zip(ids, self._rows, strict=False):
                 rows[text] += int(key_rows)
-            usual = {_folded(t): t for t in sorted(meter_ids, key=lambda t: (rows[t], t))}
+            usual = {folded(t): t for t in sorted(meter_ids, key=lambda t: (rows[t], t))}
             rare = sorted(meter_ids - set(usual.values()))
-            tally.note("respelled_ids", len(rare), (f"{t} is {usual[_folded(t)]}" for t in rare))
-            ids, meter_ids = [usual.get(_folded(t), t) for t in ids], set(usual.values())
+            tally.note("respelled_ids", len(rare), (f"{t} is {usual[folded(t)]}" for t in rare))
+            ids, meter_ids = [usual.get(folded(t), t) for t in ids], set(usual.values())
         if exact or not set(ids) - meter_ids - {""}:
             return ids
         # PRECON's metadata says "House 1" for House1.csv.

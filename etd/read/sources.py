@@ -5,7 +5,7 @@ import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -14,6 +14,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from etd.errors import EtdError
+from etd.read.folders import is_skipped, visible_files
 
 PARQUET_SUFFIXES = {".parquet", ".pq"}
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -67,15 +68,13 @@ class Source:
 
 
 def _is_data(relative: PurePath) -> bool:
-    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in relative.parts)
-    is_prose = relative.stem.lower() in ("readme", "license", "licence")
-    return relative.suffix.lower() in _KNOWN_SUFFIXES and not is_hidden and not is_prose
+    return relative.suffix.lower() in _KNOWN_SUFFIXES and not is_skipped(relative)
 
 
-def data_files(folder: Path) -> list[Path]:
-    """The files in a folder, at any depth, that etd reads."""
-    found = (path for path in folder.rglob("*") if _is_data(path.relative_to(folder)))
-    return sorted(path for path in found if not path.is_dir())
+def _data_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [file for file in visible_files(path) if _is_data(file.relative_to(path))]
 
 
 def _members(path: Path) -> list[Source]:
@@ -92,9 +91,15 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
     for path in map(Path, paths):
         if not path.exists():
             raise EtdError(f"{path}: no such file or folder.")
-        files = data_files(path) if path.is_dir() else [path]
-        sources = [source for file in files for source in _members(file)]
+        sources = [source for file in _data_files(path) for source in _members(file)]
         if not sources:
             raise EtdError(f"{path}: holds no CSV, TSV, parquet or Excel file.")
         found |= {(source.path.resolve(), source.member): source for source in sources}
     return [found[key] for key in sorted(found)]
+
+
+def refuse_to_overwrite(out: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is one of the inputs, or that reading one of their folders takes in."""
+    files = (file.resolve() for path in inputs if path for file in _data_files(Path(path)))
+    if out.resolve() in files:
+        raise EtdError(f"{out}: is also an input. Write the output somewhere else.")

@@ -22,7 +22,7 @@ from etd.read.lines import Lines, LinesError, not_text, read_lines
 from etd.read.loggers import scan_first_columns
 from etd.read.sources import Source
 from etd.read.table import SAMPLE_ROWS, Block, Result, Table
-from etd.read.workers import map_ahead
+from etd.workers import map_ahead
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SNIFF = """

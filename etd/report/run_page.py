@@ -3,18 +3,14 @@
 import json
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from etd.read.quality import FATES, FINDINGS
 from etd.report import run_plots, run_tables
+from etd.report.pages import templates
 from etd.report.run_results import ExperimentResult
 
 
 def render(template: str, **content: Any) -> str:
-    pages = Environment(
-        loader=PackageLoader("etd.report"), autoescape=True, undefined=StrictUndefined
-    )
-    return pages.get_template(template).render(tables=run_tables, plots=run_plots, **content)
+    return templates().get_template(template).render(tables=run_tables, plots=run_plots, **content)
 
 
 def render_report(

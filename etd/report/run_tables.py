@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from etd.evaluate.summary import COMPARED_METRICS
+from etd.report.pages import NOTHING
 from etd.report.run_results import ExperimentResult
 
-NOTHING = "\N{EN DASH}"
 SYNTHETIC_NOTICE = "SYNTHETIC demo data: these figures say nothing about real meters."
 PAPER_NOTICE = "Paper protocol: this evaluation leaks, and overstates what the field would see."
 

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from etd.report import studies_published as published
+from etd.report.pages import NOTHING
 from etd.report.run_results import ExperimentResult, ModelResult
-from etd.report.run_tables import NOTHING, with_interval
+from etd.report.run_tables import with_interval
 
 PROTOCOLS = ("paper", "honest")
 HEADINGS = {"f1": "F1", "fpr": "FPR", "roc_auc": "ROC-AUC", "map_at_100": "MAP@100"}
@@ -53,7 +54,7 @@ def _side_by_side(
         )
         for protocol, result in _ours(results, table, model):
             is_approximate = result.metrics["method"] != "exact"
-            source = f"{protocol} protocol" + ", approximate kernel" * is_approximate
+            source = f"{protocol} protocol" + ", approximate" * is_approximate
             lines.append(["", source, *(_cell(result.metrics, name) for name in columns)])
     return pd.DataFrame(lines, columns=["", "Source", *map(_heading, columns)])
 

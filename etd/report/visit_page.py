@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from etd.field.cases import Case
 from etd.field.plan import Plan
+from etd.report.pages import NOTHING, templates
 
 ROWS_SHOWN = 200
 """Of the tables beside the visits. Their CSV files hold every row."""
 LISTED_ATTRIBUTES, SHEET_ATTRIBUTES = 2, 9
 PLACE = re.compile("addr|street|town|city|zone|district|post|zip|transformer", re.IGNORECASE)
 """The attributes that get a crew to the door come first."""
-NOTHING = "\N{EN DASH}"
 
 
 def _number(value: float) -> str:
@@ -80,13 +79,7 @@ def _sheet(visit: Mapping[Any, Any], attributes: Mapping[Any, Any], first: str) 
 
 def render_page(plan: Plan) -> str:
     """Users' text reaches the page only through autoescaping, or as JSON shown by textContent."""
-    environment = Environment(
-        loader=PackageLoader("etd.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates().overlay(trim_blocks=True)
     environment.filters |= {"number": _number, "percent": _percent, "date": _date}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     visits = plan.visits.to_dict("records")

@@ -1,19 +1,18 @@
 """Make a plan and write its folder. The command and the pipeline both call this."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.field.feeders import Network
+from etd.field.network import Network
 from etd.field.outcomes import read_outcomes
 from etd.field.plan import make_plan
 from etd.field.settings import PlanSettings
 from etd.field.spreadsheet import write_spreadsheet
 from etd.field.visit_list import FILE_NAME, refuse_to_overwrite_findings, write_visit_list
-from etd.files import write_json, write_text
+from etd.files import sha256, write_json, write_text
 from etd.read.load import open_meters
 from etd.read.options import ReadOptions
 from etd.report.visit_page import render_page
@@ -40,7 +39,7 @@ def write_plan(
     network = Network.read(feeder_map, transformer_paths, options) if feeder_map else None
     with open_meters(paths, options) as source:
         plan = make_plan(model, source, settings, outcomes, network)
-    plan.summary["model_sha256"] = hashlib.sha256(model_path.read_bytes()).hexdigest()
+    plan.summary["model_sha256"] = sha256(model_path)
     mark = {"data": "synthetic"} if is_synthetic else {}
     plan.summary.update(mark)
     page = render_page(plan)

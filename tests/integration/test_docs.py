@@ -1,28 +1,93 @@
 """The manual's examples. The tutorial and the README's comparison have tests of their own."""
 
+import json
 import re
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
 from etd.pipeline.params import Params
-from tests.integration.workspace import CHECKOUT, Workspace
-
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-
-
-def blocks(text, language):
-    return re.findall(rf"```{language}\n(.*?)```", text, re.S)
+from etd.read.demo import demo_homes
+from tests.integration.manual import PAGES, blocks, run_etd_commands
+from tests.integration.workspace import CHECKOUT, TINY_PARAMS, Workspace
 
 
 def test_the_readmes_inspection_commands(tmp_path):
-    commands = blocks(PAGES[0].read_text().split("## Plan inspections")[1], "sh")[0]
-    Workspace(tmp_path).shell(f"set -e\n{commands}")
+    Workspace(tmp_path).shell("set -e\n" + blocks("README.md", "sh", "## Plan inspections")[0])
     assert (tmp_path / "suspects.csv").read_text().startswith("meter_id,rank,score")
     assert "meter_id" in (tmp_path / "week1/visits.csv").read_text()
 
 
-@pytest.mark.parametrize("addition", blocks((CHECKOUT / "docs/pipeline.md").read_text(), "yaml"))
+def write_readings(kwh, ids, stamps, path):
+    path.parent.mkdir()
+    table = pd.DataFrame(kwh, pd.Index(ids, name="meter_id"), pd.Index(stamps, name="timestamp"))
+    table.stack().rename("kwh").to_csv(path)
+
+
+def test_the_reference_pages_commands_and_python(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    homes = demo_homes(4, 10, 48, seed=0)
+    write_readings(homes.kwh, homes.ids, homes.timestamps, Path("exports/homes.csv"))
+    supplied = [1.04 * homes.kwh.sum(axis=0)]
+    write_readings(supplied, ["T1"], homes.timestamps, Path("transformers/all.csv"))
+    pd.DataFrame({"meter_id": homes.ids, "transformer": "T1"}).to_csv("map.csv", index=False)
+    Path("week1").mkdir()
+    found = {"meter_id": ["demo1"], "outcome": "theft", "visit_date": "2018-06-12"}
+    pd.DataFrame(found).to_excel("week1/filled.xlsx", index=False)
+
+    plan, outcomes, feeders, *_ = blocks("docs/field.md", "sh")
+    (reading,), (detector,) = blocks("docs/reading.md", "sh"), blocks("docs/detector.md", "sh")
+    run_etd_commands(reading + outcomes + detector + plan + feeders)
+    assert pd.read_parquet("readings.parquet")["kwh"].sum() == pytest.approx(homes.kwh.sum())
+    assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("days.csv"))) == (4, 40)
+    assert pd.read_csv("all.csv")["outcome"].tolist() == ["theft"]
+    assert json.loads(Path("week1/plan.json").read_text())["inspected_lately"] == 1
+    assert pd.read_csv("losses/transformer_losses.csv")["coverage"].tolist() == [1]
+
+    exec(blocks("docs/detector.md", "python")[0], names := {})
+    np.testing.assert_allclose(names["suspects"]["score"], pd.read_csv("suspects.csv")["score"])
+    assert names["days"].shape == names["expected"].shape == (4, 10)
+
+
+def test_sharing_a_run_and_loading_a_model(workspace, tmp_path, monkeypatch):
+    commands = blocks("docs/pipeline.md", "sh", "## Sharing a run")[0]
+    workspace.shell("set -e\n" + commands.replace("/mnt/share", str(tmp_path)))
+    assert "in sync" in workspace.shell("dvc status --cloud")
+    monkeypatch.chdir(workspace.path)
+    exec(blocks("docs/formats.md", "python")[0], names := {})
+    assert names["model"].settings.n_estimators == 10
+
+
+def test_outcomes_in_the_pipeline(tmp_path):
+    plan = {"visits": 20, "tariff": 1, "visit_cost": 0}
+    inspections = {"homes": {"dataset": "sgcc", "plan": plan}}
+    params = TINY_PARAMS | {"experiments": {}, "inspections": inspections}
+    workspace = Workspace.create(tmp_path / "inspections", params)
+    homes = demo_homes(60, 40, 1, seed=0)
+    (workspace.path / "data/raw").mkdir()
+    write_readings(homes.kwh, homes.ids, homes.dates, workspace.path / "data/raw/sgcc/homes.csv")
+    workspace.shell("etd run")
+    workspace.commit()
+    visits = workspace.path / "inspections/homes/visits.csv"
+    planned = visits.read_bytes()
+    filled = pd.read_csv(visits).assign(outcome="clean", visit_date="2018-07-20")
+    filled.to_csv(workspace.path / "filled.csv", index=False)
+
+    assert "up to date" in workspace.shell("dvc status write_report")
+    filled.to_csv(visits, index=False)
+    for command in ("etd run", "dvc repro"):
+        assert "has been filled in" in workspace.shell(command, should_fail=True)
+        assert set(pd.read_csv(visits)["outcome"]) == {"clean"}
+
+    visits.write_bytes(planned)
+    commands = blocks("docs/pipeline.md", "sh", "## Inspections in the pipeline")[0]
+    assert re.search(rf"visits +0 +{len(filled)} ", workspace.shell(f"set -e\n{commands}"))
+
+
+@pytest.mark.parametrize("addition", blocks("docs/pipeline.md", "yaml"))
 def test_parameter_examples_are_valid(addition):
     yaml = YAML(typ="safe")
     params = yaml.load(CHECKOUT / "params.yaml")

@@ -1,11 +1,8 @@
 """Runs the commands of docs/tutorial-analyst.md, and checks what it says of them."""
 
 import json
-import re
-import shlex
 from contextlib import chdir
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,20 +11,17 @@ from click.testing import CliRunner
 from etd.cli.main import cli
 from etd.detector.lookout import Lookout
 from etd.field import retraining
-from etd.field.outcomes import label_meters, labelled_visits, read_outcomes
+from etd.field.labels import label_meters, labelled_visits
+from etd.field.outcomes import read_outcomes
 from etd.read.options import ReadOptions
-
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial-analyst.md"
+from tests.integration.manual import blocks, run_etd_commands
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tutorial")
-    script = "".join(re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(), re.DOTALL))
     with chdir(folder):
-        for program, *arguments in map(shlex.split, script.replace("\\\n", "").splitlines()):
-            result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
-            assert (program, result.exit_code) == ("etd", 0), result.output
+        run_etd_commands("".join(blocks("docs/tutorial-analyst.md", "sh")))
     return folder
 
 

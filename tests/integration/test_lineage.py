@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.integration.workspace import CHECKOUT, TINY_PARAMS, TOOLS, Workspace
+from tests.integration.manual import blocks
+from tests.integration.workspace import TINY_PARAMS, TOOLS, Workspace
 
 either_tool = pytest.mark.parametrize("tool", TOOLS)
 KNN_ONWARDS = {"fit_model sgcc knn", "evaluate_model sgcc knn", "write_report"}
@@ -146,8 +147,7 @@ def test_own_estimator_joins_and_a_removed_model_leaves(workspace):
 
 
 def test_the_readme_comparison(workspace):
-    section = (CHECKOUT / "README.md").read_text().split("## Compare two runs")[1]
-    commands = section.split("```sh\n")[1].split("```")[0]
+    commands = blocks("README.md", "sh", "## Compare two runs")[0]
     (workspace.path / "notes.txt").write_text("something to commit")
     output = workspace.shell(f"set -e\n{commands}")
     assert re.search(r"models\.xgboost\.max_depth +6 +2", output)

@@ -1,6 +1,7 @@
 """Study B's six models in plain pandas, scikit-learn and Keras: TABLE SPLITS OUT.json.
 
-It takes etd's split, so that both are judged on the same consumers.
+It takes etd's split and seed, and has the same layers and stopping rule, so that the results can
+be compared. The SVM and the forest are exact.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import pandas as pd
+import tensorflow as tf
 from imblearn.over_sampling import ADASYN
 from keras import layers, ops
 from sklearn.ensemble import RandomForestClassifier
@@ -17,7 +19,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-keras.utils.set_random_seed(0)
 table = pd.read_csv(sys.argv[1], index_col="CONS_NO")
 flags = table.pop("FLAG")
 table.columns = pd.to_datetime(table.columns)
@@ -30,19 +31,25 @@ members = pd.read_parquet(sys.argv[2]).groupby("part")["meter_id"]
     (table.loc[ids].to_numpy(), flags[ids].to_numpy()) for _, ids in members
 )
 x_train, y_train = ADASYN(random_state=0).fit_resample(x_train, y_train)
+shuffled = np.random.default_rng(0).permutation(len(y_val))
+x_val, y_val = x_val[shuffled], y_val[shuffled]
 DAYS, WEEKDAY = table.shape[1], table.columns[0].weekday()
+BATCH, MAX_ROWS_PER_EPOCH = 128, 20_000
 
 
 def weeks(series):
     padded = layers.ZeroPadding1D((WEEKDAY, -(WEEKDAY + DAYS) % 7))(series[..., None])
-    return layers.Reshape((-1, 7, 1))(padded)
+    return layers.Reshape((-1, 7))(padded)
 
 
 def convolutions(series):
-    maps = weeks(series)
+    maps = weeks(series)[..., None]
     for _ in range(6):
-        maps = layers.Conv2D(10, 3, padding="same", activation="leaky_relu")(maps)
-    maps = layers.MaxPooling2D()(maps)
+        maps = layers.Conv2D(
+            10, 3, padding="same", activation="leaky_relu", kernel_initializer="he_normal"
+        )(maps)
+        if maps.shape[1] > 20:
+            maps = layers.MaxPooling2D((2, 1), padding="same")(maps)
     return layers.Reshape((maps.shape[1], -1))(maps)
 
 
@@ -50,56 +57,66 @@ def cnn_lstm(series):
     steps = convolutions(series)
     for layer in range(4):
         steps = layers.LSTM(64, return_sequences=layer < 3)(steps)
-    return layers.Dense(128, activation="leaky_relu")(layers.Dropout(0.1)(steps))
+    steps = layers.Dropout(0.1)(steps)
+    hidden = layers.Dense(128, activation="leaky_relu")(steps)
+    return layers.Dense(1, activation="sigmoid")(hidden)
 
 
 def wide_deep_cnn(series):
-    maps = layers.MaxPooling2D(3)(
-        layers.Conv2D(15, 3, padding="same", activation="tanh")(weeks(series))
+    wide = layers.Dense(64, activation="relu")(series)
+    step = np.array([[0, 0, 0], [-1, 2, -1], [0, 0, 0]], "float32")
+    filters = np.stack([step, step.T], axis=-1)[:, :, None]
+    maps = ops.conv(weeks(series)[..., None], filters, padding="same")
+    maps = layers.Conv2D(15, 3, padding="same", activation="tanh")(maps)
+    deep = layers.Flatten()(layers.MaxPooling2D(3, padding="same")(maps))
+    deep = layers.Dense(64, activation="relu")(deep)
+    hidden = layers.Dropout(0.1)(layers.Concatenate()([wide, deep]))
+    return layers.Dense(1, activation="sigmoid")(hidden)
+
+
+def encoder(series):
+    branches = [layers.Flatten()(convolutions(series)), layers.LSTM(64)(weeks(series))]
+    joined = layers.Dropout(0.1)(layers.Concatenate()(branches))
+    hidden = layers.Dense(128, activation="leaky_relu")(joined)
+    return layers.Dense(16, activation="sigmoid")(hidden)
+
+
+def contrastive(labels, points):
+    """Over every two rows of a batch."""
+    distance = ops.sqrt(ops.sum(ops.square(points[:, None] - points[None]), axis=-1) + 1e-9)
+    unlike = ops.abs(ops.reshape(labels, (-1, 1)) - ops.reshape(labels, (1, -1)))
+    like = 1 - unlike - ops.eye(ops.shape(labels)[0])
+    return sum(
+        ops.sum(pairs * cost) / ops.maximum(ops.sum(pairs), 1) / 2
+        for pairs, cost in ((unlike, ops.relu(1 - distance)), (like, distance))
     )
-    branches = [layers.Dense(64, activation="relu")(x) for x in (series, layers.Flatten()(maps))]
-    return layers.Dropout(0.1)(layers.Concatenate()(branches))
 
 
-def fit(model, loss, train, validation):
-    model.compile(keras.optimizers.Adam(0.002), loss)
-    stop = keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True)
+def fitted(body, loss, learning_rate, validation_weights=None):
+    keras.utils.set_random_seed(0)
+    series, mean, spread = keras.Input((DAYS,)), x_train.mean(), x_train.std()
+    model = keras.Model(series, body(layers.Rescaling(1 / spread, -mean / spread)(series)))
+    model.compile(keras.optimizers.Adam(learning_rate), loss)
+    rows = tf.data.Dataset.from_tensor_slices((x_train, y_train.astype("float32")))
     model.fit(
-        *train, batch_size=128, epochs=30, validation_data=validation, callbacks=[stop], verbose=0
+        rows.shuffle(len(y_train), seed=0).repeat().batch(BATCH),
+        steps_per_epoch=-(-min(len(y_train), MAX_ROWS_PER_EPOCH) // BATCH),
+        epochs=30,
+        validation_data=(x_val, y_val, validation_weights),
+        validation_batch_size=512,
+        callbacks=[keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True)],
+        verbose=0,
     )
+    return lambda x: model.predict(x, batch_size=512, verbose=0)
 
 
 def network_scores(body):
-    series = keras.Input((DAYS,))
-    model = keras.Model(series, layers.Dense(1, activation="sigmoid")(body(series)))
-    weights = 0.5 / (np.bincount(y_val) / len(y_val))[y_val]
-    fit(model, "binary_crossentropy", (x_train, y_train), (x_val, y_val, weights))
-    return model.predict(x_test, batch_size=512, verbose=0)[:, 0]
-
-
-def pairs(x, y):
-    """Half as many pairs as rows, so that an epoch encodes as many rows as the other networks'."""
-    rng = np.random.default_rng(0)
-    chance = 0.5 / np.bincount(y)[y]
-    left, right = rng.choice(len(y), (2, len(y) // 2), p=chance)
-    return [x[left], x[right]], (y[left] != y[right]).astype("float32")
+    weights = (np.bincount(y_train) / len(y_train) / (np.bincount(y_val) / len(y_val)))[y_val]
+    return fitted(body, "binary_crossentropy", 0.002, weights)(x_test)[:, 0]
 
 
 def siamese_scores():
-    series, left, right = (keras.Input((DAYS,)) for _ in range(3))
-    joined = layers.Concatenate()(
-        [layers.Flatten()(convolutions(series)), layers.LSTM(64)(series[..., None])]
-    )
-    hidden = layers.Dense(128, activation="leaky_relu")(layers.Dropout(0.1)(joined))
-    encoder = keras.Model(series, layers.Dense(16, activation="sigmoid")(hidden))
-    distance = ops.sqrt(ops.sum(ops.square(encoder(left) - encoder(right)), axis=1) + 1e-9)
-    fit(
-        keras.Model([left, right], distance),
-        lambda unlike, apart: unlike * ops.relu(1 - apart) + (1 - unlike) * apart,
-        pairs(x_train, y_train),
-        pairs(x_val, y_val),
-    )
-    known, unknown = (encoder.predict(x, batch_size=512, verbose=0) for x in (x_train, x_test))
+    known, unknown = map(fitted(encoder, contrastive, 0.0005), (x_train, x_test))
     honest, theft = (
         np.linalg.norm(unknown - known[y_train == y].mean(axis=0), axis=1) for y in (0, 1)
     )

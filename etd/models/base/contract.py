@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from tqdm import tqdm
 
 from etd.settings import Frozen
 
@@ -14,12 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from etd.meters import Meters
-
-
-def progress(what: str, total: int) -> tqdm:
-    """A line now and then, only for long work. Bars of parallel jobs would overwrite each other."""
-    line = "{desc}: {n} of at most {total} [{elapsed}]\n"
-    return tqdm(desc=what, total=total, delay=20, mininterval=20, bar_format=line)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +43,8 @@ class Model(ABC):
     libraries: ClassVar[tuple[str, ...]]
     needs_context: ClassVar[bool] = False
     """Such a model cannot score ADASYN's rows, so it has no `paper` protocol."""
+    slowness: ClassVar[int] = 0
+    """Slower fits start first, so that no core idles at the end of a run."""
     default_threshold = 0.5
     """The library's own cut between the classes, which only the `paper` protocol uses."""
 

@@ -3,14 +3,18 @@
 import io
 import os
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from etd.hardware import thread_count
-from etd.models.base.contract import Model, Rows, progress
+from etd.models.base.contract import Model, Rows
+from etd.progress import progress
 from etd.settings import Frozen
 
 MEMBER = "arrays.npz"
@@ -18,6 +22,7 @@ WEEK = 7
 SLOTS_PER_GRID_ROW = 6
 MAX_RECURRENT_STEPS = 48
 SCORING_BATCH = 512
+STDERR = 2
 
 
 class NetworkSettings(Frozen):
@@ -30,16 +35,30 @@ class NetworkSettings(Frozen):
     max_rows_per_epoch: PositiveInt = 20_000
 
 
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """TensorFlow's C++ writes to the terminal while it loads, before it reads its log level."""
+    with os.fdopen(os.dup(STDERR), "w") as terminal, Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(terminal.fileno(), STDERR)
+
+
 @cache
 def load_keras() -> Any:
     """Keras on TensorFlow: quiet, deterministic and held to this job's threads."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # jobs share the card
+    # TensorFlow leaves oneDNN off without AVX-512, though it still halves a convolution's time.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ["TF_NUM_INTRAOP_THREADS"] = str(thread_count())
     os.environ["TF_NUM_INTEROP_THREADS"] = "1"
-    import keras
-    import tensorflow as tf
+    with _without_notices():
+        import keras
+        import tensorflow as tf
 
     tf.config.experimental.enable_op_determinism()
     tf.get_logger().setLevel("ERROR")
@@ -51,6 +70,7 @@ class Network(Model):
 
     Settings: type[NetworkSettings] = NetworkSettings  # type: ignore[misc]
     libraries = ("tensorflow", "keras")
+    slowness = 1
 
     @abstractmethod
     def body(self, series: Any) -> Any:
@@ -104,9 +124,9 @@ class Network(Model):
             rng.permutation(len(validation.labels))[: settings.max_rows_per_epoch]
         )
         rows_per_epoch = min(len(train.labels), settings.max_rows_per_epoch)
-        with progress(f"{type(self).__name__} epochs", settings.epochs) as epochs:
+        with progress(type(self).__name__, " epochs", settings.epochs) as epochs:
             history = self.network.fit(
-                self._batches(train, rng),
+                self._batches(train),
                 steps_per_epoch=-(-rows_per_epoch // settings.batch_size),
                 epochs=settings.epochs,
                 validation_data=(
@@ -133,12 +153,12 @@ class Network(Model):
         )
         return wanted[validation.labels] / found[validation.labels]
 
-    def _batches(self, train: Rows, rng: np.random.Generator) -> Any:
+    def _batches(self, train: Rows) -> Any:
         import tensorflow as tf
 
         values, labels = tf.constant(train.values), tf.constant(train.labels, tf.float32)
         positions = tf.data.Dataset.range(len(train.labels))
-        shuffled = positions.shuffle(len(train.labels), seed=int(rng.integers(2**31))).repeat()
+        shuffled = positions.shuffle(len(train.labels), seed=self.seed).repeat()
         return shuffled.batch(self.settings.batch_size, drop_remainder=True).map(
             lambda batch: (tf.gather(values, batch), tf.gather(labels, batch))
         )

@@ -1,9 +1,7 @@
 from etd.pipeline.job import Job
-from etd.read.load import ingest
 from etd.read.options import ReadOptions
+from etd.read.parts import ingest_part
 
 
 def run(job: Job) -> None:
-    ingest(
-        job.inputs["file"], job.outputs["part"], ReadOptions(**job.params), allow_no_readings=True
-    )
+    ingest_part(job.input("file"), job.outputs["part"], ReadOptions(**job.params))

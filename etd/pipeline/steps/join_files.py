@@ -1,9 +1,10 @@
 from etd.files import write_json
 from etd.pipeline.job import Job
-from etd.read.load import ingest
 from etd.read.options import ReadOptions
+from etd.read.parts import join_parts
 
 
 def run(job: Job) -> None:
-    quality = ingest(job.inputs["parts"], job.outputs["readings"], ReadOptions(**job.params))
+    part_of = dict(zip(job.inputs["files"], job.inputs["parts"], strict=True))
+    quality = join_parts(part_of, job.outputs["readings"], ReadOptions(**job.params))
     write_json(job.outputs["quality"], job.marks | quality.as_dict())

@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from etd.read import names
-from etd.read.layouts import columns
-from etd.read.layouts.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.layouts.channels import id_columns
-from etd.read.layouts.facts import fact_columns, label_column
-from etd.read.layouts.times import TimeColumns, dated_columns, time_columns
+from etd.read.layouts.base import columns
+from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
+from etd.read.layouts.base.channels import id_columns
+from etd.read.layouts.base.facts import fact_columns, label_column
+from etd.read.layouts.base.times import TimeColumns, dated_columns, time_columns
 from etd.read.options import DAY_S, MONTH_S, ReadOptions
 from etd.read.readings import Understood
 from etd.read.stamps import NO_TIME
 from etd.read.table import Block, Table
+
+ORDER = 60
 
 
 def _narrow(table: Table, candidates: list[int]) -> list[int]:

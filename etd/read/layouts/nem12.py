@@ -10,8 +10,8 @@ from etd.read import names
 from etd.read.arrays import text_array
 from etd.read.clock import to_local
 from etd.read.dates import parse_date
-from etd.read.layouts.channels import Channels, series_key
-from etd.read.layouts.times import check_years
+from etd.read.layouts.base.channels import Channels, series_key
+from etd.read.layouts.base.times import check_years
 from etd.read.numbers import GARBLED, evident_decimal, parse_numbers
 from etd.read.options import DAY_S, ReadOptions
 from etd.read.quality import Tally
@@ -19,6 +19,7 @@ from etd.read.readings import Batch, Meaning, Readings, Understood
 from etd.read.table import Table
 from etd.read.text_table import TextTable
 
+ORDER = 20
 # NEM12 keeps market time all year.
 MARKET_OFFSET_S = 10 * 3600
 _FIELDS_BESIDE_VALUES = 6

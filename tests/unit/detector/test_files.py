@@ -121,7 +121,25 @@ def test_the_commands_agree_with_the_api(tmp_path):
     assert len(days) == 20 * 40 - 1
     run("score", model, readings, "-o", out, "--shard", 0, 50)
     assert pd.read_csv(out).empty
-    assert "also an input" in run("score", model, readings, "-o", readings).output
+
+
+@pytest.mark.parametrize("command", [["train"], ["score", FIRST_FORMAT]], ids=["train", "score"])
+def test_no_command_overwrites_a_file_of_the_folder_that_it_reads(tmp_path, command):
+    readings = write_wide(demo_homes(5, 20, 1, seed=0), tmp_path / "week1.csv")
+    with pytest.raises(EtdError, match=r"week1\.csv: is also an input"):
+        run(*command, tmp_path, "-o", readings)
+
+
+@pytest.mark.parametrize("slots_per_day", [1, 24])
+def test_threads_change_neither_a_model_nor_its_scores(monkeypatch, slots_per_day):
+    meters = demo_consumers(150, 30, 0) if slots_per_day == 1 else demo_homes(4, 30, 24, 0)
+    monkeypatch.setattr("etd.workers.BLOCK_CELLS", 50 * meters.kwh.shape[1])
+    results = []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        model = Lookout.train(meters)
+        results.append((model.to_members(), model.score(meters).to_csv()))
+    assert results[0] == results[1]
 
 
 def test_importing_etd_loads_nothing_heavy():

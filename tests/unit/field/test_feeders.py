@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from etd.errors import EtdError
-from etd.field.feeders import Network, feeder_report, raise_suspects, read_feeder_map
+from etd.field.feeders import feeder_report, raise_suspects
+from etd.field.network import Network, read_feeder_map
 from etd.meters import DAY, Meters
 from etd.read.demo import demo_homes
 from etd.read.intervals import to_interval

@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etd.errors import EtdError
-from etd.field.outcomes import Visit, apply_outcomes, read_history, read_outcomes, record_visits
+from etd.field.labels import labeller
+from etd.field.outcomes import Visit, read_history, read_outcomes, record_visits
 from etd.field.results import outcome_results, results_text
 from etd.meters import DAY, MONTH, Meters
 
@@ -137,7 +138,7 @@ def test_only_theft_and_clean_are_labels_and_later_readings_are_hidden(store):
     record_visits(store, [visit("a", "clean", "2020-01-08")])
     hours = np.timedelta64(12, "h")
     meters = Meters.from_array(list("abcde"), np.datetime64("2020-01-01"), hours, np.ones((5, 20)))
-    labelled = apply_outcomes(meters, store)
+    labelled = labeller(store)(meters)
     np.testing.assert_array_equal(labelled.labels, [1, 0, np.nan, np.nan, np.nan])
     assert labelled.inspected_on.astype(str).tolist() == ["2020-01-05"] * 2 + ["NaT"] * 3
     assert np.isfinite(labelled.kwh).sum(axis=1).tolist() == [8, 8, 20, 20, 20]
@@ -150,7 +151,7 @@ def test_only_theft_and_clean_are_labels_and_later_readings_are_hidden(store):
 def test_the_period_of_the_visit_is_hidden_too(store, start, interval, kept):
     record_visits(store, [visit()])
     meters = Meters.from_array(["a"], np.datetime64(start), interval, np.ones((1, 4)))
-    assert np.isfinite(apply_outcomes(meters, store).kwh).sum() == kept
+    assert np.isfinite(labeller(store)(meters).kwh).sum() == kept
 
 
 def test_results_leave_closed_doors_and_unassessed_kwh_out(store):

@@ -115,6 +115,26 @@ def test_a_large_rbf_svm_names_its_approximation():
     assert roc_auc_score(test.labels, model.score(test)) > 0.95
 
 
+def test_the_approximate_svm_ranks_as_the_exact_one_does():
+    test = planted(300, 2)
+    exact, approximate = (
+        fitted("svm", C=0.05, max_exact_rows=rows).score(test) for rows in (400, 399)
+    )
+    assert np.corrcoef(exact, approximate)[0, 1] > 0.999
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_large_forest_names_its_approximation_and_reloads(tmp_path):
+    model = create_model("random_forest", {"max_exact_readings": 1000, "bins": 8}, 0)
+    train, test = planted(400, 0), planted(300, 2)
+    train.values[:, 0] = train.values[::2, 1] = 0
+    model.fit(train, test)
+    assert model.method == "histogram approximation, 8 bins"
+    assert roc_auc_score(test.labels, model.score(test)) > 0.95
+    save_models(tmp_path / "model.etd", "random_forest", [model], {})
+    np.testing.assert_array_equal(load_model(tmp_path / "model.etd").score(test), model.score(test))
+
+
 class Homemade:
     def fit(self, values, labels):
         return self

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from etd.cli.main import cli
 from etd.cli.options import OPTIONS
 from etd.errors import EtdError
-from etd.read import dataset
+from etd.read.layouts import dataset
 from etd.read.load import ingest, open_meters, read_meters
 from etd.read.options import ReadOptions
 from tests.unit.read.helpers import assert_same, findings, noise, stamps, table
@@ -56,7 +56,7 @@ def test_joining_datasets_equals_ingesting_their_files_together(files):
     raw.append(files.write("Website Name,Rooms\nHouse 1,7\nHouse 3,2\n", "raw/Metadata.csv"))
     parts = [files.folder / f"{path.stem}.parquet" for path in raw]
     for path, part in zip(raw, parts, strict=True):
-        ingest([path], part, allow_no_readings=True)
+        ingest([path], part, is_part=True)
     joined, together = files.folder / "joined.parquet", files.folder / "together.parquet"
     quality = ingest(parts[::-1], joined)
     assert json.dumps(quality.as_dict()) == json.dumps(ingest(raw, together).as_dict())
@@ -109,6 +109,21 @@ def test_a_failure_leaves_the_earlier_output_and_nothing_else(files):
     with pytest.raises(EtdError, match="also an input"):
         ingest([out.parent], out)
     assert [path.read_text() for path in out.parent.iterdir()] == ["earlier"]
+
+
+def test_a_labels_file_is_never_overwritten(files):
+    labels = files.write("id,label\n007,1\n", "labels.csv")
+    with pytest.raises(EtdError, match="also an input"):
+        ingest([files.write(LABELLED)], labels, ReadOptions(labels=labels))
+
+
+def test_a_linked_folder_is_read_and_notes_are_not(files):
+    files.write(house(1), "elsewhere/House1.csv")
+    files.write(house(2), "exports/House2.csv")
+    for name in ("README.txt", ".old/House3.csv", "~$House2.csv"):
+        files.write("not a table", f"exports/{name}")
+    (files.folder / "exports/linked").symlink_to(files.folder / "elsewhere")
+    assert list(read_meters([files.folder / "exports"]).ids) == ["House1", "House2"]
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from etd.read import names
 from etd.read.arrays import cell_text, distinct
-from etd.read.layouts import columns
-from etd.read.layouts.channels import IdColumns, Identities
-from etd.read.layouts.facts import FactColumns
+from etd.read.layouts.base import columns
+from etd.read.layouts.base.channels import IdColumns, Identities
+from etd.read.layouts.base.facts import FactColumns
 from etd.read.loggers import fold_minutes
 from etd.read.numbers import GARBLED, AmbiguousNumberError, evident_decimal, parse_numbers
 from etd.read.options import ReadOptions

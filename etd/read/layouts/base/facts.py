@@ -1,4 +1,4 @@
-"""Labels, inspection dates and attributes: beside the readings, or in a table of their own."""
+"""Labels, inspection dates and attributes: the columns that describe a meter."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -8,11 +8,11 @@ import numpy as np
 
 from etd.read import names
 from etd.read.arrays import distinct
-from etd.read.layouts import columns
-from etd.read.layouts.times import check_years, date_order
+from etd.read.layouts.base import columns
+from etd.read.layouts.base.times import check_years, date_order
 from etd.read.numbers import MISSING_WORDS
 from etd.read.options import DAY_S, ReadOptions
-from etd.read.readings import NO_DAY, Batch, FactRows, Understood
+from etd.read.readings import NO_DAY, FactRows
 from etd.read.stamps import NO_TIME, parse_stamps
 from etd.read.table import Block, Table
 
@@ -113,30 +113,3 @@ def fact_columns(
     order = "ymd" if inspection is None else date_order(table, inspection, options)
     taken = {label, inspection, *columns.named(table, names.ROW_NUMBER, spare)}
     return FactColumns(table, label, inspection, order, [c for c in spare if c not in taken])
-
-
-def recognise(table: Table, options: ReadOptions) -> Understood | None:
-    """A row for each meter and no readings, such as PRECON's Metadata.csv."""
-    every = range(len(table.names))
-    id_column = columns.chosen(table, options.id_column)
-    if id_column is None:
-        id_column = columns.known_id_column(table, every)
-    if id_column is None:
-        id_column = columns.row_id_column(table, every)
-    if id_column is None or len(every) < 2 or not table.names[id_column]:
-        return None
-    facts = fact_columns(table, options, [c for c in every if c != id_column], True)
-    if facts.label is None and not columns.is_unique(table, id_column):
-        return None
-
-    def read(block: Block) -> Batch:
-        for line, cells in block.ragged:
-            if sum(map(bool, cells)) > 1:
-                raise table.error(f"has {len(cells)} cells, but the header has {len(every)}.", line)
-        ids, keys = distinct(block.columns[id_column])
-        is_id = np.array([bool(text) and text not in names.TOTALS for text in ids], bool)[keys]
-        return Batch(ids, facts=facts.read(block, keys, is_id), are_meters=False)
-
-    description = {"file": table.place(), "layout": "labels and attributes"}
-    description |= {"id": table.name(id_column)} | facts.describe()
-    return Understood([description], table.map_blocks([id_column, *facts.wanted], read), False)

@@ -12,7 +12,7 @@ from etd.read import names
 from etd.read.arrays import text_array
 from etd.read.clock import to_local
 from etd.read.dates import DateOrderError
-from etd.read.layouts import columns
+from etd.read.layouts.base import columns
 from etd.read.limits import FIRST_YEAR, LAST_YEAR
 from etd.read.options import DAY_S, ReadOptions
 from etd.read.stamps import NO_TIME, parse_times_of_day, read_stamps, settle_date_order, stamp_text

@@ -1,23 +1,28 @@
-"""The layouts, in the order that they are tried. A new one is a module and a line here."""
+"""Each module directly under etd/read/layouts/ is a layout.
 
+It exports `recognise(table, options)`, and an `ORDER`: the lowest is tried first.
+"""
+
+import pkgutil
 from collections.abc import Iterator
+from importlib import import_module
 
-from etd.read import dataset
+import etd.read.layouts
 from etd.read.containers import open_tables
-from etd.read.layouts import columns, day_rows, facts, long, meter_rows, nem12
+from etd.read.layouts import meter_list
+from etd.read.layouts.base import columns
 from etd.read.options import ReadOptions
 from etd.read.readings import Understood
 from etd.read.sources import Source
 from etd.read.table import Table
 
-LAYOUTS = (
-    dataset.recognise,
-    nem12.recognise,
-    meter_rows.recognise_dates,
-    meter_rows.recognise_months_before,
-    day_rows.recognise,
-    long.recognise,
-    facts.recognise,
+LAYOUTS = sorted(
+    (
+        import_module(module.name)
+        for module in pkgutil.iter_modules(etd.read.layouts.__path__, "etd.read.layouts.")
+        if not module.ispkg
+    ),
+    key=lambda layout: layout.ORDER,
 )
 
 
@@ -35,10 +40,11 @@ def understand(
 ) -> Iterator[tuple[Table, Understood]]:
     """Each of the file's tables that a layout recognises. Other sheets are taken for notes."""
     tables = open_tables(source, options.encoding)
-    layouts = (facts.recognise,) if is_facts else LAYOUTS
+    layouts = [meter_list] if is_facts else LAYOUTS
     is_recognised = False
     for table in tables:
-        if understood := next(filter(None, (layout(table, options) for layout in layouts)), None):
+        attempts = (layout.recognise(table, options) for layout in layouts)
+        if understood := next(filter(None, attempts), None):
             is_recognised = True
             yield table, understood
     if is_recognised:

@@ -13,16 +13,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from etd.errors import refuse_newer
 from etd.read.arrays import text_array, to_arrow, to_numpy
 from etd.read.containers import BLOCK_CELLS, ParquetTable
 from etd.read.grid import Calendar, Intervals
-from etd.read.layouts.times import check_years
-from etd.read.options import ReadOptions, interval_name, interval_seconds
+from etd.read.layouts.base.times import check_years
+from etd.read.options import DEFAULTS, ReadOptions, interval_name, interval_seconds
 from etd.read.quality import Finding, Tally
 from etd.read.readings import Batch, FactRows, Meaning, Readings, Understood, compact, constant
 from etd.read.roster import Census
+from etd.read.sources import Source
 from etd.read.table import Table
 
+ORDER = 10
 FORMAT_VERSION = 1
 VERSION_KEY, CONTENTS_KEY = b"etd.format_version", b"etd.contents"
 MAX_CONTENTS_BYTES = 2 << 30
@@ -122,8 +125,7 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     if not isinstance(table, ParquetTable) or VERSION_KEY not in table.metadata:
         return None
     try:
-        if int(table.metadata[VERSION_KEY]) > FORMAT_VERSION:
-            raise table.error("written by a newer etd. Upgrade etd to open it.")
+        refuse_newer(table.source, int(table.metadata[VERSION_KEY]), FORMAT_VERSION)
         packed = base64.b64decode(table.metadata[CONTENTS_KEY])
         contents = json.loads(zlib.decompressobj().decompress(packed, MAX_CONTENTS_BYTES))
         calendar, facts = Calendar(interval_seconds(contents["interval"])), _fact_batches(contents)
@@ -136,3 +138,9 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     return Understood(
         contents["files"], batches, bool(contents["meter_count"]), contents["timezone"], True
     )
+
+
+def meter_ids(path: Path) -> list[str]:
+    """From the footer alone."""
+    understood = recognise(ParquetTable(Source(path)), DEFAULTS)
+    return next(understood.batches).keys if understood else []

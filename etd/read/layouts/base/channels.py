@@ -7,7 +7,7 @@ import numpy as np
 
 from etd.read import names
 from etd.read.arrays import clean, distinct
-from etd.read.layouts import columns
+from etd.read.layouts.base import columns
 from etd.read.options import ReadOptions
 from etd.read.readings import KEY_SEPARATOR, constant
 from etd.read.table import Block, Table
