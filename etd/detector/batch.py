@@ -98,11 +98,9 @@ def score_day_chunks(
     """`meter_id`, `date` and `score` of every day that can be judged, in that order."""
     population = Population(source, model.convert)
     for chunk in population.chunks(shard):
-        dates = pd.array(chunk.dates.astype(str), dtype="str")
-        for rows in blocks(len(chunk), len(dates)):
-            block = chunk.take(rows)
-            scores = model.score_days(block, population.peers)
-            meter, day = np.isfinite(scores).nonzero()
-            ids = pd.array(block.ids, dtype="str")
-            columns = ids[meter], dates[day], scores[meter, day]
+        scores, dates = model.score_days(chunk, population.peers), chunk.dates.astype(str)
+        for rows in blocks(*scores.shape):
+            meter, day = np.isfinite(scores[rows]).nonzero()
+            ids = pd.Categorical.from_codes(meter, chunk.ids[rows])
+            columns = ids, pd.Categorical.from_codes(day, dates), scores[rows][meter, day]
             yield pd.DataFrame(dict(zip(DAY_COLUMNS, columns, strict=True)))

@@ -34,6 +34,8 @@ FINEST_INTERVAL = np.timedelta64(15, "m")
 SCORED, TOO_LITTLE_DATA = "scored", "too little data"
 SCORE_DECIMALS = 9
 PREVALENCE_SAMPLE = 1000
+MAX_COSTLY_SLOTS = 16
+"""Most of a block's memory goes by days. Blocks of few meters leave threads waiting on Python."""
 COLUMNS = [
     *("meter_id", "rank", "score", "status", "kind", "start_date"),
     *("missing_kwh", "missing_kwh_low", "missing_kwh_high", "reasons"),
@@ -157,9 +159,10 @@ class Lookout:
             raise EtdError("There are no readings to score.")
         meters = self.convert(meters)
         group = peers or Peers.of([meters])
+        cost = len(meters.dates) * min(meters.slots_per_day, MAX_COSTLY_SLOTS)
         with threadpool_limits(1):
             return in_parallel(
-                lambda rows: work(meters.take(rows), group), blocks(*meters.kwh.shape)
+                lambda rows: work(meters.take(rows), group), blocks(len(meters), cost)
             )
 
     def score(self, meters: Meters, peers: Peers | None = None) -> pd.DataFrame:

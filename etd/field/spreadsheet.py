@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from etd.errors import EtdError
 from etd.files import atomic_path
@@ -43,12 +45,19 @@ def write_spreadsheet(frame: pd.DataFrame, path: Path, encoding: str = "utf-8") 
 
 
 def write_in_parts(parts: Iterable[pd.DataFrame], columns: Sequence[str], path: Path) -> int:
-    """`write_spreadsheet` for a table too long to hold. Returns the number of rows."""
+    """`write_spreadsheet` for a table too long to hold, whose text is categorical. Counts rows."""
     rows = 0
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + "\n")
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        file.write(f"{','.join(columns)}\n".encode())
         for part in parts:
-            escape_formulas(part).to_csv(file, header=False, index=False, lineterminator="\n")
+            cells, quoting = dict(part.items()), "none"
+            for name, column in part.select_dtypes("category").items():
+                texts = _escape(column.cat.categories.to_series())
+                cells[name] = pa.array(texts).take(column.cat.codes.to_numpy())
+                # Arrow quotes all text or none.
+                quoting = "needed" if texts.str.contains('[",\n]').any() else quoting
+            options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+            pyarrow.csv.write_csv(pa.table(cells), file, options)
             rows += len(part)
     return rows
 

@@ -1,5 +1,6 @@
 """Small array tools. The Arrow ones work on buffers, as Arrow's own converters import pandas."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _UNCLEAN = r'[^ -~]|^ | $|"$'
+_MAY_BE_UNCLEAN = re.compile("[^!#-~]")
 # The no-break space, and full-width letters and digits.
 _PLAIN = {0xA0: " "} | {0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)}
 
@@ -43,6 +45,10 @@ def clean(text: str) -> str:
     if len(text) > 1 and text[-1] == '"' and text.startswith(('"', '="')):
         text = text[text.index('"') + 1 : -1].strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
+
+
+def clean_row(cells: list[str]) -> list[str]:
+    return [clean(cell) for cell in cells] if _MAY_BE_UNCLEAN.search("".join(cells)) else cells
 
 
 def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:

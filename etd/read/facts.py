@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from etd.read.arrays import text_array
-from etd.read.numbers import GARBLED, MISSING_WORDS, AmbiguousNumberError, parse_numbers
+from etd.read.numbers import GARBLED, MISSING_WORDS, AmbiguousNumberError, is_number, parse_numbers
 from etd.read.readings import NO_DAY, FactRows
 
 UNKNOWN, VARIES = -1, -2
@@ -38,8 +38,10 @@ class Attribute:
         """Numbers if every text is one, or else text with None for unknown."""
         texts, positions = self.texts()
         is_code = any(text[:1] == "0" and text[1:2].isdigit() for text in texts)
+        # Addresses are many, and the first one shows that they are no numbers.
+        may_be_numbers = not is_code and is_number(texts[0] or "0")
         try:
-            if not is_code and GARBLED not in (numbers := parse_numbers(text_array(texts))):
+            if may_be_numbers and GARBLED not in (numbers := parse_numbers(text_array(texts))):
                 return numbers[positions]
         except AmbiguousNumberError:
             pass

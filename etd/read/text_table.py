@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from etd.read.arrays import clean, text_array, to_arrow
+from etd.read.arrays import clean_row, text_array, to_arrow
 from etd.read.header import MAX_TITLE_ROWS, find_header
 from etd.read.limits import unpacked_limit
 from etd.read.lines import Lines, LinesError, not_text, read_lines
@@ -85,7 +85,7 @@ class TextTable(Table):
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
         try:
             for row in reader:
-                yield reader.line_num, [clean(cell) for cell in row]
+                yield reader.line_num, clean_row(row)
         except csv.Error as error:
             raise self.error(f"not a table ({error}).", reader.line_num) from None
 

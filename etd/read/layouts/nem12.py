@@ -1,8 +1,8 @@
-"""NEM12, the Australian market's interval format, parsed by nemreader."""
+"""NEM12, the Australian market's interval format. nemreader parses its 200 and 400 records."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,17 @@ from etd.read.text_table import TextTable
 ORDER = 20
 # NEM12 keeps market time all year.
 MARKET_OFFSET_S = 10 * 3600
-_FIELDS_BESIDE_VALUES = 6
+NULL = "N"
+"""The quality of "null data", which is written as zero."""
+_EVENT_FIELDS = 6
 Row = tuple[int, list[str]]
+
+
+class _Day(NamedTuple):
+    line: int
+    date: int
+    texts: list[str]
+    is_null: np.ndarray
 
 
 def _sections(table: TextTable) -> Iterator[list[Row]]:
@@ -44,73 +53,74 @@ def _sections(table: TextTable) -> Iterator[list[Row]]:
         yield section
 
 
-def _parse(table: Table, section: list[Row]) -> list[Any]:
-    from nemreader.nem_reader import parse_nem12_rows
+def _details(table: Table, line: int, cells: list[str]) -> Any:
+    from nemreader.nem_reader import parse_200_row
 
-    line, details = section[0]
-    if len(details) < 9 or details[8] not in ("1", "5", "10", "15", "30", "60") or not details[1]:
+    if len(cells) < 9 or cells[8] not in ("1", "5", "10", "15", "30", "60") or not cells[1]:
         raise table.error("the 200 record lacks its NMI or its interval length.", line)
-    slots = 1440 // int(details[8])
-    for line, cells in section:
-        # nemreader would skip such a record, or shift its values, without a word.
-        has_quality = len(cells) > slots + 2 and re.fullmatch(r"[A-Za-z]\d*", cells[slots + 2])
-        if cells[0] == "300" and not (
-            has_quality
-            and len(cells[1]) == 8
-            and cells[1].isdigit()
-            and parse_date(cells[1], "ymd")
-        ):
-            raise table.error(f"the 300 record is not a date, {slots} values and a quality.", line)
-    padded = [cells + [""] * _FIELDS_BESIDE_VALUES for _, cells in section]
-    try:
-        channels = parse_nem12_rows([*padded, ["900"]]).readings[details[1]]
-    except ValueError as error:
-        line = section[int(str(error).split()[-1]) - 1][0]
-        raise table.error(f"not a valid NEM12 record ({error.__cause__}).", line) from None
-    return channels[details[4]]
+    return parse_200_row(cells[:9])
 
 
-def _values(
-    table: Table, section: list[Row], slots: int, is_null: np.ndarray, tally: Tally
-) -> np.ndarray:
-    """Parsed here, because nemreader takes a garbled value for an empty one."""
-    days = [(line, cells[2 : 2 + slots]) for line, cells in section if cells[0] == "300"]
-    texts = [text for _, day in days for text in day]
+def _days(table: Table, records: list[Row], minutes: int) -> list[_Day]:
+    """nemreader would make an object of each value in a 300 record, and take garbled for empty."""
+    from nemreader.nem_reader import parse_400_row
+
+    slots, days = 1440 // minutes, list[_Day]()
+    for line, cells in records:
+        if cells[0] == "300":
+            quality = cells[slots + 2] if len(cells) > slots + 2 else ""
+            is_whole = re.fullmatch(r"[A-Za-z]\d*", quality) and re.fullmatch(r"\d{8}", cells[1])
+            if not is_whole or (date := parse_date(cells[1], "ymd")) is None:
+                cause = f"the 300 record is not a date, {slots} values and a quality."
+                raise table.error(cause, line)
+            days.append(_Day(line, date, cells[2 : slots + 2], np.full(slots, quality == NULL)))
+            continue
+        try:
+            event, day = parse_400_row(cells + [""] * _EVENT_FIELDS, minutes), days[-1]
+        except (ValueError, IndexError) as error:
+            raise table.error(f"not a valid 400 record ({error}).", line) from None
+        day.is_null[event.start_interval - 1 : event.end_interval] = event.quality_method == NULL
+    return days
+
+
+def _values(table: Table, days: list[_Day], tally: Tally) -> np.ndarray:
+    texts, slots = [text for day in days for text in day.texts], len(days[0].texts)
     values = parse_numbers(text_array(texts), evident_decimal(texts) or ".")
-    values = np.where(is_null, np.nan, values)
+    values = np.where(np.concatenate([day.is_null for day in days]), np.nan, values)
     garbled = np.flatnonzero(values == GARBLED)
     tally.count("used", np.isfinite(values).sum())
     tally.count("missing", np.isnan(values).sum())
     tally.count("garbled", len(garbled))
     evidence = (
-        f"{table.place(days[at // slots][0])}: '{texts[at][:40]}' is not a number" for at in garbled
+        f"{table.place(days[at // slots].line)}: '{texts[at][:40]}' is not a number"
+        for at in garbled
     )
     tally.note("garbled", len(garbled), evidence)
     return values
 
 
 def _batch(table: Table, section: list[Row], channels: Channels, timezone: str | None) -> Batch:
-    parsed = _parse(table, section)
-    line, (_, nmi, _, _, suffix, _, _, unit_name, minutes, *_) = section[0]
-    channel, unit, tally = channels.key(suffix), names.unit_in(unit_name), Tally()
-    if channel is None or names.has(names.NOT_ENERGY, unit_name):
-        tally.count("excluded", len(parsed))
-        tally.note("other_channels", len(parsed), [f"{table.place(line)}: {nmi} {suffix}"])
+    (line, cells), *records = section
+    details, tally = _details(table, line, cells), Tally()
+    days, step_s = _days(table, records, details.interval_length), details.interval_length * 60
+    channel, unit = channels.key(details.nmi_suffix), names.unit_in(details.uom)
+    if channel is None or names.has(names.NOT_ENERGY, details.uom):
+        tally.count("excluded", count := len(days) * DAY_S // step_s)
+        where = f"{table.place(line)}: {details.nmi} {details.nmi_suffix}"
+        tally.note("other_channels", count, [where])
         return Batch([], tally)
     if unit is None:
-        raise table.error(f"the unit '{unit_name[:40]}' is not kWh, Wh, kW or W.", line)
-    step_s = int(minutes) * 60
-    days = np.array([reading.t_start for reading in parsed[:: DAY_S // step_s]], "M8[s]")
-    stamp_s = (days.view(np.int64)[:, None] + np.arange(0, DAY_S, step_s)).ravel()
+        raise table.error(f"the unit '{details.uom[:40]}' is not kWh, Wh, kW or W.", line)
+    keys = [series_key(details.nmi, channel)]
+    if not days:
+        return Batch(keys)
+    stamp_s = (np.array([[day.date * DAY_S] for day in days]) + np.arange(0, DAY_S, step_s)).ravel()
     check_years(table, None, stamp_s)
     if timezone:
         stamp_s = to_local(stamp_s - MARKET_OFFSET_S, timezone)
-    # Quality N is "null data", written as zero.
-    is_null = np.array([reading.quality_method == "N" for reading in parsed], bool)
-    values = _values(table, section, DAY_S // step_s, is_null, tally) * names.KWH_PER_UNIT[unit]
+    values = _values(table, days, tally) * names.KWH_PER_UNIT[unit]
     readings = Readings.of(0, stamp_s, values, step_s=step_s).take(np.isfinite(values))
-    meaning = Meaning("NEM12", unit in names.POWER_UNITS)
-    return Batch([series_key(nmi, channel)], tally, [(meaning, readings)])
+    return Batch(keys, tally, [(Meaning("NEM12", unit in names.POWER_UNITS), readings)])
 
 
 def recognise(table: Table, options: ReadOptions) -> Understood | None:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etd.field.spreadsheet import escape_formulas, unescape, write_spreadsheet
+from etd.field.spreadsheet import escape_formulas, unescape, write_in_parts, write_spreadsheet
 
 
 def test_ordinary_ids_and_numbers_are_written_as_they_are(tmp_path):
@@ -39,3 +39,12 @@ def test_escaping_can_be_undone(text):
     (escaped,) = escape_formulas(pd.DataFrame({"id": [text]}))["id"]
     assert not escaped.lstrip(" ").startswith(tuple("=+-@"))
     assert unescape(escaped) == text
+
+
+@given(st.lists(st.text("ab=-;,\"\n\r'é", min_size=1), min_size=1, unique=True))
+def test_a_table_written_in_parts_reads_as_one_written_whole(tmp_path_factory, ids):
+    whole, parts = (tmp_path_factory.mktemp("out") / "table.csv" for _ in range(2))
+    table = pd.DataFrame({"id": pd.Categorical(ids), "score": 1e-9})
+    write_spreadsheet(table, whole)
+    assert write_in_parts([table[:1], table[1:]], ["id", "score"], parts) == len(ids)
+    pd.testing.assert_frame_equal(pd.read_csv(parts), pd.read_csv(whole))

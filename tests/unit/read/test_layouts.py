@@ -150,6 +150,12 @@ def test_nem12_record_of_the_wrong_length_is_named(files):
     assert "line 3" in files.refusal(nem12(("E1", "KWH", 0.5, "A")).replace("0.5,", "", 3))
 
 
+@pytest.mark.parametrize("event", ["400,1,49,N,,", "400,0,4,N,,", "400,9,4,N,,", "400,x"])
+def test_nem12_event_outside_its_day_is_named(files, event):
+    text = nem12(("E1", "KWH", 0.5, "V")).replace("900", f"{event}\n900")
+    assert "line 4: not a valid 400 record" in files.refusal(text)
+
+
 def test_labels_and_attributes_beside_readings(files):
     text = table(
         "meter_id,timestamp,kwh,label,tariff,weather",
