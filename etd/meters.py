@@ -10,6 +10,11 @@ DAY = np.timedelta64(1, "D")
 MONTH = np.timedelta64(1, "M")
 
 
+def count_and_unit(interval: np.timedelta64) -> tuple[int, str]:
+    """For JSON: the arguments that make the interval again."""
+    return int(interval.astype(int)), np.datetime_data(interval.dtype)[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Meters:
     """Energy per interval on one unbroken local-clock calendar, a row for each meter.

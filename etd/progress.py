@@ -11,4 +11,5 @@ def progress(task: str, unit: str, total: int | None = None) -> tqdm:
     """A bar that appears only when a step is slow. A log, which jobs share, gets lines."""
     if sys.stderr.isatty():
         return tqdm(desc=task, total=total, unit=unit, unit_scale=True, delay=3, leave=False)
-    return tqdm(desc=task, total=total, unit=unit, delay=10, mininterval=20, bar_format=LOG_LINE)
+    seconds = {"delay": 20, "mininterval": 20, "maxinterval": 60}
+    return tqdm(desc=task, total=total, unit=unit, bar_format=LOG_LINE, **seconds)

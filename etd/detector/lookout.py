@@ -24,14 +24,15 @@ from etd.errors import EtdError, refuse_newer
 from etd.features.panel import Panel, reading_ends, spans_of
 from etd.features.peers import Peers
 from etd.features.totals import IDLE_KWH, totals_kwh
-from etd.meters import Meters
-from etd.read.intervals import to_interval
+from etd.meters import Meters, count_and_unit
+from etd.read.intervals import as_seconds, to_interval
 from etd.workers import Result, blocks, in_parallel
 
 NAME = "lookout"
 FORMAT_VERSION = 1
 FINEST_INTERVAL = np.timedelta64(15, "m")
 SCORED, TOO_LITTLE_DATA = "scored", "too little data"
+TOO_FEW_READINGS = "Too few readings to judge."
 SCORE_DECIMALS = 9
 PREVALENCE_SAMPLE = 1000
 MAX_COSTLY_SLOTS = 16
@@ -44,7 +45,7 @@ COLUMNS = [
 
 def working_interval(interval: np.timedelta64) -> np.timedelta64:
     """Readings finer than a quarter hour cost time and add nothing, so they are summed."""
-    is_finer = np.datetime_data(interval.dtype)[0] != "M" and interval < FINEST_INTERVAL
+    is_finer = as_seconds(interval) < as_seconds(FINEST_INTERVAL)
     return FINEST_INTERVAL if is_finer and not FINEST_INTERVAL % interval else interval
 
 
@@ -188,7 +189,7 @@ class Lookout:
                 "kind": np.where(is_scored, kinds, ""),
                 "start_date": np.where(is_scored, starts, np.datetime64("NaT", "D")),
                 **{name: np.where(is_scored, kwh, np.nan) for name, kwh in estimates.items()},
-                "reasons": np.where(is_scored, reasons, "Too few readings to judge."),
+                "reasons": np.where(is_scored, reasons, TOO_FEW_READINGS),
             }
         )
 
@@ -210,7 +211,7 @@ class Lookout:
     def to_members(self) -> dict[str, bytes]:
         header = {
             "format_version": FORMAT_VERSION,
-            "interval": [int(self.interval.astype(int)), np.datetime_data(self.interval.dtype)[0]],
+            "interval": count_and_unit(self.interval),
             "prevalence": self.prevalence,
             "data": self.data,
             "seed": self.seed,

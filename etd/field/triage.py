@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from etd.detector.lookout import TOO_FEW_READINGS, TOO_LITTLE_DATA
 from etd.features.panel import DAY_PARTS, cut, reading_ends, spans_of
 from etd.features.totals import IDLE_KWH, totals_kwh
 from etd.features.windows import mean, median, quantiles, spread
 from etd.meters import Meters
 from etd.workers import blocks
 
-DEAD, FAULT, EMPTY, UNJUDGED = "dead meter", "likely fault", "empty home", "too little data"
-CATEGORIES = (DEAD, FAULT, EMPTY, UNJUDGED)
+DEAD, FAULT, EMPTY = "dead meter", "likely fault", "empty home"
+CATEGORIES = (DEAD, FAULT, EMPTY, TOO_LITTLE_DATA)
 STANDBY_KWH_PER_DAY = 2.0
 SPIKE_FACTOR = 50
 SILENT_DAYS, SILENT_DAYS_IF_MONTHLY = 14, 89
@@ -70,8 +71,8 @@ def set_apart(meters: Meters, scores: pd.DataFrame) -> pd.DataFrame:
     `scores` has the meters' rows, in their order.
     """
     category, evidence = (np.full(len(meters), "", dtype=object) for _ in range(2))
-    is_unjudged = (scores["status"] == UNJUDGED).to_numpy()
-    category[is_unjudged], evidence[is_unjudged] = UNJUDGED, "Too few readings to judge."
+    is_unjudged = (scores["status"] == TOO_LITTLE_DATA).to_numpy()
+    category[is_unjudged], evidence[is_unjudged] = TOO_LITTLE_DATA, TOO_FEW_READINGS
     start_date = scores["start_date"].to_numpy("M8[D]")
     for rows in blocks(len(meters), meters.kwh.shape[1]):
         for name, sentence, is_shown in _signs(meters.take(rows), start_date[rows]):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from etd.meters import Meters
+from etd.meters import Meters, count_and_unit
 from etd.prepare.settings import InterpolateSettings
 from etd.prepare.table import Table
 
@@ -32,8 +32,7 @@ def interpolate(meters: Meters, settings: InterpolateSettings) -> Table:
     frame = pd.DataFrame(
         {"meter_id": meters.ids, "label": meters.labels, "inspected_on": meters.inspected_on}
     ).join(meters.attributes.add_prefix(ATTRIBUTE_PREFIX))
-    unit = np.datetime_data(meters.interval.dtype)[0]
-    calendar = {"start": str(meters.start), "interval": [int(meters.interval.astype(int)), unit]}
+    calendar = {"start": str(meters.start), "interval": count_and_unit(meters.interval)}
     return Table(frame, {"kwh": kwh, "is_filled": np.isnan(meters.kwh) & ~np.isnan(kwh)}, calendar)
 
 

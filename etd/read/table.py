@@ -66,6 +66,9 @@ class Table(ABC):
         )
         return ", ".join(str(part) for part in parts if part)
 
+    def misfit(self, cells: list[str]) -> str:
+        return f"has {len(cells)} cells, but the header has {len(self.names)}"
+
     def check_width(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
             raise self.error(f"has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")

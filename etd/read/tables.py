@@ -20,7 +20,7 @@ def _rows(table: Table, block: Block) -> pd.DataFrame:
     texts = {column: np.array(values, object)[at] for column, (values, at) in cells.items()}
     for line, row in block.ragged:
         if any(row[width:]):
-            raise table.error(f"has {len(row)} cells, but the header has {width}.", line)
+            raise table.error(f"{table.misfit(row)}.", line)
     short = {line: row + [""] * (width - len(row)) for line, row in block.ragged}
     frames = [pd.DataFrame(texts, block.lines), pd.DataFrame.from_dict(short, orient="index")]
     return pd.concat(frames).sort_index()

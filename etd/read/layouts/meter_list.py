@@ -29,7 +29,7 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     def read(block: Block) -> Batch:
         for line, cells in block.ragged:
             if sum(map(bool, cells)) > 1:
-                raise table.error(f"has {len(cells)} cells, but the header has {len(every)}.", line)
+                raise table.error(f"{table.misfit(cells)}.", line)
         ids, keys = distinct(block.columns[id_column])
         is_id = np.array([bool(text) and text not in names.TOTALS for text in ids], bool)[keys]
         return Batch(ids, facts=facts.read(block, keys, is_id), are_meters=False)

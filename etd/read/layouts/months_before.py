@@ -22,14 +22,10 @@ def recognise(table: Table, options: ReadOptions) -> Understood | None:
     if len(before) < 2:
         return None
     spare = [column for column in range(len(table.names)) if column not in before]
-    inspections = [
-        c for c in columns.named(table, names.INSPECTION, spare) if columns.holds_dates(table, c)
-    ]
-    if inspections and options.time_column is None:
-        order = date_order(table, inspections[0], options)
-        times: TimeColumns | None = TimeColumns(
-            table, inspections[:1], None, order, options.timezone
-        )
+    inspection = columns.inspection_column(table, spare)
+    if inspection is not None and options.time_column is None:
+        order = date_order(table, inspection, options)
+        times: TimeColumns | None = TimeColumns(table, [inspection], None, order, options.timezone)
     else:
         times = time_columns(table, options, spare)
     if times is None:

@@ -156,9 +156,8 @@ class Cells:
         return Readings.of(series, flat(when.stamp_s), flat(values), length_s, 1, self.step_s)
 
     def _count_ragged(self, block: Block, tally: Tally) -> None:
-        width = len(self.table.names)
         for line, cells in block.ragged:
-            cause = f"has {len(cells)} cells, but the header has {width}"
+            cause = self.table.misfit(cells)
             is_note = sum(map(bool, cells)) == 1
             # Such a row is a whole meter, which would vanish without a trace.
             if self.is_row_per_meter and not is_note:

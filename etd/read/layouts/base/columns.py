@@ -90,3 +90,7 @@ def row_id_column(table: Table, among: Collection[int]) -> int | None:
     unique = [column for column in among if is_unique(table, column)]
     texts = [c for c in unique if not holds_numbers(table, c) and not holds_dates(table, c)]
     return next(iter(named(table, names.LAST_RESORT_ID, unique) or texts), None)
+
+
+def inspection_column(table: Table, among: Collection[int]) -> int | None:
+    return next((c for c in named(table, names.INSPECTION, among) if holds_dates(table, c)), None)

@@ -106,10 +106,7 @@ def fact_columns(
 ) -> FactColumns:
     """Give a role to each column that the layout has no use for."""
     label = label_column(table, options, spare, is_per_meter)
-    dated = (
-        c for c in columns.named(table, names.INSPECTION, spare) if columns.holds_dates(table, c)
-    )
-    inspection = next(dated, None)
+    inspection = columns.inspection_column(table, spare)
     order = "ymd" if inspection is None else date_order(table, inspection, options)
     taken = {label, inspection, *columns.named(table, names.ROW_NUMBER, spare)}
     return FactColumns(table, label, inspection, order, [c for c in spare if c not in taken])
