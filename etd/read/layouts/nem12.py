@@ -76,7 +76,8 @@ def _days(table: Table, records: list[Row], minutes: int) -> list[_Day]:
             days.append(_Day(line, date, cells[2 : slots + 2], np.full(slots, quality == NULL)))
             continue
         try:
-            event, day = parse_400_row(cells + [""] * _EVENT_FIELDS, minutes), days[-1]
+            event: Any = parse_400_row(cells + [""] * _EVENT_FIELDS, minutes)
+            day = days[-1]
         except (ValueError, IndexError) as error:
             raise table.error(f"not a valid 400 record ({error}).", line) from None
         day.is_null[event.start_interval - 1 : event.end_interval] = event.quality_method == NULL
