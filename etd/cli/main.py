@@ -1,5 +1,6 @@
 """The command group. A command's module is imported when it is listed or run."""
 
+import os
 from importlib import import_module
 
 import click
@@ -44,5 +45,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    # The commands have their own threads. NumPy's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with exit_on_user_error():
         cli()

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from etd.read.limits import MAX_LINE_BYTES
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 # How many lines a quoted cell may span and still be kept in one block.
 _LONGEST_CELL_LINES = 100
 
