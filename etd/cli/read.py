@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from etd.cli.options import (
-    NEW_FILE,
-    meter_paths,
-    read_options,
-)
+from etd.cli.options import NEW_FILE, meter_paths, read_options
 
 if TYPE_CHECKING:
     from etd.read.options import ReadOptions
