@@ -69,7 +69,6 @@ def main(rule: str) -> None:
         # Snakemake sets this itself. Under DVC the same count gives the same last digits.
         os.environ.setdefault(THREADS_VARIABLE, str(jobs.threads(RULES[rule])))
         threadpool_limits(thread_count())
-        chosen = jobs.matching(rule, wildcards)
-        for job in chosen:
+        for job in jobs.matching(rule, wildcards):
             run_job(job)
-        tidy_folders(RULES[rule], wildcards, chosen)
+        tidy_folders(RULES[rule], wildcards, jobs.by_rule[rule])

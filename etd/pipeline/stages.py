@@ -6,14 +6,15 @@ file, is handled inside it, and its paths become their folder.
 """
 
 import io
+import json
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from etd.files import PARTIAL_SUFFIX
+from etd.pipeline.hashes import file_hash
 from etd.pipeline.job import Job
-from etd.pipeline.rules import DEMO, REPRODUCE_ROOT, RULES, Rule
+from etd.pipeline.rules import REPRODUCE_ROOT, RULES, Rule
 
 CHECK_STAGE = "check_params"
 SECTION_OF = {
@@ -107,15 +108,18 @@ def dvc_yaml(root: str, always_checks: bool = False) -> str:
 
 
 def tidy_folders(rule: Rule, values: dict[str, str], jobs: list[Job]) -> None:
-    """Make the folders that are a stage's outputs, and clear what its `jobs` no longer write."""
-    wanted = {path for job in jobs for path in (*job.outputs.values(), job.record)}
-    if set(rule.wildcards) <= set(values) or not {"root", *SECTION_OF} & set(values):
+    """Make the folders that are a stage's outputs, and clear what the rule no longer writes.
+
+    `jobs` are all of the rule's jobs. Only files that a former job's record names are deleted.
+    """
+    values = {"root": ""} | values
+    if set(rule.wildcards) <= set(values):
         return
     for pattern in rule.files.values():
-        folder = Path(fill(pattern, values))
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in folder.rglob("*"):
-            # A user may have put files of their own beside the demo's.
-            is_ours = not path.is_relative_to(DEMO) and path.suffix != PARTIAL_SUFFIX
-            if is_ours and path.is_file() and path not in wanted:
-                path.unlink()
+        Path(fill(pattern, values)).mkdir(parents=True, exist_ok=True)
+    records = set(Path(fill(rule.files["record"], values)).rglob("*.json"))
+    for record in records - {job.record for job in jobs}:
+        for name, digest in json.loads(record.read_bytes())["outputs"].items():
+            if digest and file_hash(Path(name)) == digest:
+                Path(name).unlink()
+        record.unlink()

@@ -92,7 +92,7 @@ def commit_current_stages(jobs: Jobs) -> None:
     targets, is_main_whole = [CHECK_STAGE], True
     for rule, values, stage_jobs in _stages(jobs, ""):
         if all(map(is_current, stage_jobs)):
-            tidy_folders(rule, values, stage_jobs)
+            tidy_folders(rule, values, jobs.by_rule[rule.name])
             suffix = "-".join(values[name] for name in looped(rule, ""))
             targets.append(f"{rule.name}@{suffix}" if suffix else rule.name)
         else:

@@ -156,3 +156,10 @@ def test_the_readme_comparison(workspace):
     plots = (workspace.path / "dvc_plots/index.html").read_text()
     assert "false_alarm_rate" in plots
     assert "precision" in plots
+
+
+def test_a_script_run_by_hand_deletes_nothing(workspace):
+    (workspace.path / "models/sgcc/notes.txt").write_text("mine")
+    before = set(workspace.path.rglob("*"))
+    workspace.shell("sh workflow/python.sh workflow/scripts/fit_model.py model=knn")
+    assert before <= set(workspace.path.rglob("*"))
