@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.accuracy import datasets, trials
 from benchmarks.accuracy.targets import Lines, meter_rows
 from benchmarks.accuracy.trials import CLEAN_DAYS
-from etd.features.peers import Peers
+from etd.detector.features.peers import Peers
 from etd.meters import Meters
 
 HOUR = (np.arange(48) + 0.5) / 2

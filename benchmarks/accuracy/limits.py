@@ -7,8 +7,8 @@ from benchmarks.accuracy import datasets, trials
 from benchmarks.accuracy.targets import Lines, by_attack, meter_rows
 from benchmarks.accuracy.trials import STEADY, caught, with_interval
 from etd.detector.lookout import Lookout
-from etd.prepare.attacks import ATTACKS, SIX_ATTACKS
 from etd.read.intervals import to_interval
+from etd.simulate.attacks import ATTACKS, SIX_ATTACKS
 
 SMALL_TRAINING = 60
 """Stretches to train on where many models are needed."""

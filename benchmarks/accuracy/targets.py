@@ -12,7 +12,7 @@ from benchmarks.accuracy import datasets, trials
 from benchmarks.accuracy.trials import STEADY, caught, with_interval
 from etd.detector.lookout import Lookout
 from etd.meters import Meters
-from etd.prepare.attacks import SIX_ATTACKS
+from etd.simulate.attacks import SIX_ATTACKS
 
 Lines = Iterator[str]
 

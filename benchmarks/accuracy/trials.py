@@ -9,7 +9,14 @@ from sklearn.metrics import roc_curve
 
 from etd.detector.lookout import Lookout
 from etd.meters import Meters
-from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
+from etd.simulate.attacks import (
+    ATTACKS,
+    SIX_ATTACKS,
+    apply_attack,
+    as_reported,
+    reading_steps,
+    swap,
+)
 
 FALSE_ALARMS = 0.015
 CLEAN_DAYS, ATTACK_DAYS = 35, 14

@@ -18,9 +18,9 @@ from etd.field.choose import choose_visits, with_gain
 from etd.field.plan import survey
 from etd.field.settings import PlanSettings
 from etd.meters import DAY, Meters
-from etd.prepare.attacks import ATTACKS, as_reported, reading_steps
 from etd.read.intervals import to_interval
 from etd.read.load import read_meters
+from etd.simulate.attacks import ATTACKS, as_reported, reading_steps
 
 VISITS = 20
 ATTACKED_SHARE = 0.2

@@ -8,10 +8,10 @@ import pandas as pd
 
 from benchmarks.field import towns
 from benchmarks.field.towns import VISITS, Region, captured, planned
-from etd.features.totals import totals_kwh
-from etd.features.windows import mean, ratio
+from etd.detector.features.totals import totals_kwh
 from etd.meters import Meters
-from etd.prepare.attacks import SIX_ATTACKS
+from etd.simulate.attacks import SIX_ATTACKS
+from etd.windows import mean, ratio
 
 TRIALS = {
     "48 weeks, six attacks": (336, SIX_ATTACKS),

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from etd.datasets.demo import FIRST_DAY, demo_consumers, demo_homes, write_sgcc_table
 from etd.files import atomic_path
-from etd.read.demo import FIRST_DAY, demo_consumers, demo_homes, write_sgcc_table
 
 APPLIANCES = ("AC_DR_kW", "UPS_kW", "LR_kW", "Kitchen_kW")
 CELLS_PER_BLOCK = 4_000_000

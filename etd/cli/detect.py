@@ -31,7 +31,7 @@ def train(
     load_xgboost_quickly()
     from etd.detector.batch import train_files
     from etd.field.labels import labeller
-    from etd.read.sources import refuse_to_overwrite
+    from etd.read.files.sources import refuse_to_overwrite
 
     refuse_to_overwrite(out, [*paths, *options.side_files, outcomes])
     model = train_files(paths, options, seed, labeller(outcomes))
@@ -70,8 +70,8 @@ def score(
     from etd.detector.batch import DAY_COLUMNS, score_day_chunks, score_source
     from etd.detector.lookout import SCORED, Lookout
     from etd.field.spreadsheet import write_in_parts, write_spreadsheet
+    from etd.read.files.sources import refuse_to_overwrite
     from etd.read.load import open_meters
-    from etd.read.sources import refuse_to_overwrite
 
     refuse_to_overwrite(out, [model_path, *paths, *options.side_files])
     model = Lookout.load(model_path)

@@ -142,8 +142,8 @@ def outcomes(
     from etd.field.outcomes import read_outcomes, record_visits, write_history_table
     from etd.field.results import outcome_results, results_text
     from etd.field.visit_list import read_filled_list
+    from etd.read.files.sources import refuse_to_overwrite
     from etd.read.options import ReadOptions
-    from etd.read.sources import refuse_to_overwrite
 
     options = validated(ReadOptions, given)
     if history:

@@ -57,7 +57,7 @@ def download(dataset: str, origin: str | None) -> None:
     Example:
       etd download sgcc
     """
-    from etd.read.download import DATASETS, fetch
+    from etd.datasets.download import DATASETS, fetch
 
     folder = Path("data", "raw", dataset)
     files = fetch(DATASETS[dataset], folder, origin)

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from etd.detector.features.peers import Peers
 from etd.detector.lookout import COLUMNS, Lookout, ranked, working_interval
 from etd.detector.sampling import training_sample
 from etd.errors import EtdError
-from etd.features.peers import Peers
 from etd.meters import Meters
 from etd.read.intervals import to_interval
 from etd.read.load import open_meters

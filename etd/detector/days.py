@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import Committee, Recipe
 from etd.detector.episodes import Simulator
-from etd.features.days import HISTORY_SPANS, day_features
-from etd.features.forecast import fit_forecaster, forecast_features
-from etd.features.network import Network
-from etd.features.panel import Panel
-from etd.features.windows import Features, joined, prefixed, select
+from etd.detector.features.days import HISTORY_SPANS, day_features
+from etd.detector.features.forecast import fit_forecaster, forecast_features
+from etd.detector.features.panel import Panel
+from etd.detector.learners.committee import Committee, Recipe
+from etd.detector.learners.network import Network
+from etd.windows import Features, joined, prefixed, select
 from etd.workers import blocks, in_parallel
 
 PREVALENCE = 0.05

@@ -4,12 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etd.detector.lives import after_an_event, varied
-from etd.features.panel import DAY_PARTS, Panel, longest_span, spans_of
-from etd.features.peers import Peers
-from etd.features.totals import IDLE_KWH, totals_kwh
+from etd.detector.features.panel import DAY_PARTS, Panel, longest_span, spans_of
+from etd.detector.features.peers import Peers
+from etd.detector.features.totals import IDLE_KWH, totals_kwh
 from etd.meters import Meters
-from etd.prepare.attacks import ATTACKS, SIX_ATTACKS, apply_attack, as_reported, reading_steps, swap
+from etd.simulate.attacks import (
+    ATTACKS,
+    SIX_ATTACKS,
+    apply_attack,
+    as_reported,
+    reading_steps,
+    swap,
+)
+from etd.simulate.honest_changes import after_an_event, varied
 
 DAY_ATTACKS = dict.fromkeys(SIX_ATTACKS, 1.0) | {"scale": 2.0, "reverse": 1.3}
 DAY_ATTACKS |= dict.fromkeys(("cap", "subtract", "on_off", "peak_scale"), 0.15)

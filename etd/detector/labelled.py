@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import Committee, Recipe
-from etd.detector.odds import fit_logistic
+from etd.detector.features.attributes import AttributeCoder
+from etd.detector.features.neighbours import Neighbours, outline, unit_shape
+from etd.detector.features.panel import Panel, cut, longest_span, reading_ends, spans_of
+from etd.detector.features.peers import Peers
+from etd.detector.features.series import series_features
+from etd.detector.features.totals import totals_kwh
+from etd.detector.learners.calibration import fit_logistic
+from etd.detector.learners.committee import Committee, Recipe
 from etd.detector.simulated import SimulatedModel
-from etd.features.attributes import AttributeCoder
-from etd.features.neighbours import Neighbours, outline, unit_shape
-from etd.features.panel import Panel, cut, longest_span, reading_ends, spans_of
-from etd.features.peers import Peers
-from etd.features.series import series_features
-from etd.features.totals import totals_kwh
-from etd.features.windows import Features, joined, prefixed
 from etd.meters import Meters
+from etd.windows import Features, joined, prefixed
 from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10

@@ -15,15 +15,15 @@ from etd.artifact import read_artifact, write_artifact
 from etd.detector import days, labelled, simulated
 from etd.detector.days import PREVALENCE
 from etd.detector.episodes import Simulator
+from etd.detector.features.panel import Panel, reading_ends, spans_of
+from etd.detector.features.peers import Peers
+from etd.detector.features.totals import IDLE_KWH, totals_kwh
 from etd.detector.labelled import LabelModel, before_inspection
-from etd.detector.odds import sigmoid
+from etd.detector.learners.calibration import sigmoid
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
 from etd.detector.simulated import SimulatedModel
 from etd.errors import EtdError, refuse_newer
-from etd.features.panel import Panel, reading_ends, spans_of
-from etd.features.peers import Peers
-from etd.features.totals import IDLE_KWH, totals_kwh
 from etd.meters import Meters, count_and_unit
 from etd.read.intervals import as_seconds, to_interval
 from etd.workers import Result, blocks, in_parallel

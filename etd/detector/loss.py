@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.committee import Committee, Recipe
-from etd.detector.odds import sigmoid
-from etd.features.change import Change
-from etd.features.windows import Features
+from etd.detector.features.change import Change
+from etd.detector.learners.calibration import sigmoid
+from etd.detector.learners.committee import Committee, Recipe
+from etd.windows import Features
 
 RECIPE = Recipe(trees=50, depth=4, learning_rate=0.2, column_share=0.5)
 RANGE_QUANTILES = (0.05, 0.95)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from etd.features.attributes import as_text
-from etd.features.change import Change
-from etd.features.windows import Features, mean
+from etd.detector.features.attributes import as_text
+from etd.detector.features.change import Change
+from etd.windows import Features, mean
 
 NOTABLE_RISK = 1.5
 FLAT = np.log(0.021)

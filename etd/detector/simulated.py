@@ -6,15 +6,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from etd.detector.committee import Committee, Recipe
 from etd.detector.days import COARSE_RECIPE, PREVALENCE, REUSE, DayModel
 from etd.detector.episodes import Episodes, Simulator
-from etd.detector.hidden import is_credible
+from etd.detector.features.change import Change, likeliest_onset, meter_features
+from etd.detector.features.panel import Panel, cut
+from etd.detector.features.totals import IDLE_KWH
+from etd.detector.learners.committee import Committee, Recipe
 from etd.detector.loss import LossModel, stake_kwh
-from etd.features.change import Change, likeliest_onset, meter_features
-from etd.features.panel import Panel, cut
-from etd.features.totals import IDLE_KWH
-from etd.features.windows import Features, joined, mean, quantiles, select
+from etd.detector.unlabelled_theft import is_credible
+from etd.windows import Features, joined, mean, quantiles, select
 from etd.workers import in_parallel
 
 RECIPE = Recipe(trees=120, depth=3, learning_rate=0.13)

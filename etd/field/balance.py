@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit, logit
 
-from etd.features.windows import mean
+from etd.windows import mean
 
 MIN_PERIODS = 3
 MIN_PERIODS_TO_EXPLAIN = 21

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from etd.detector.batch import Population
+from etd.detector.features.panel import DAY_PARTS, reading_ends, spans_of
+from etd.detector.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.detector.lookout import Lookout
-from etd.features.panel import DAY_PARTS, reading_ends, spans_of
-from etd.features.totals import IDLE_KWH, log_kwh, totals_kwh
-from etd.features.windows import mean, quantiles
 from etd.meters import Meters
+from etd.windows import mean, quantiles
 
 PEER_POOL = 1000
 PEERS = 20

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from etd.datasets.demo import demo_homes
 from etd.errors import EtdError
 from etd.field.spreadsheet import write_spreadsheet
 from etd.files import write_text
 from etd.meters import Meters
-from etd.read.demo import demo_homes
 from etd.read.tables import read_table
 
 HISTORY_DAYS, WEEK_DAYS = 182, 7

@@ -10,7 +10,7 @@ import pandas as pd
 from etd.errors import EtdError
 from etd.field.spreadsheet import TRANSFORMER_COLUMN, meter_column, unescape
 from etd.meters import Meters
-from etd.read import names
+from etd.read.cells import names
 from etd.read.load import read_meters
 from etd.read.options import ReadOptions
 from etd.read.tables import read_table

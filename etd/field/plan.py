@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from etd.detector.batch import Population, Source, score_chunks
+from etd.detector.features.panel import reading_ends
+from etd.detector.features.totals import totals_kwh
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.features.panel import reading_ends
-from etd.features.totals import totals_kwh
 from etd.field.cases import Case, collect_cases
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
 from etd.field.feeders import ESTIMATES, FeederReport, feeder_report, raise_suspects

@@ -10,7 +10,7 @@ import pyarrow.csv
 
 from etd.errors import EtdError
 from etd.files import atomic_path
-from etd.read import names
+from etd.read.cells import names
 
 TRANSFORMER_COLUMN = re.compile("transform|feeder|substation|trafo")
 # Some locales split cells at semicolons or tabs, so a formula can also start after one.

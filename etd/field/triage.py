@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from etd.detector.features.panel import DAY_PARTS, cut, reading_ends, spans_of
+from etd.detector.features.totals import IDLE_KWH, totals_kwh
 from etd.detector.lookout import TOO_FEW_READINGS, TOO_LITTLE_DATA
-from etd.features.panel import DAY_PARTS, cut, reading_ends, spans_of
-from etd.features.totals import IDLE_KWH, totals_kwh
-from etd.features.windows import mean, median, quantiles, spread
 from etd.meters import Meters
+from etd.windows import mean, median, quantiles, spread
 from etd.workers import blocks
 
 DEAD, FAULT, EMPTY = "dead meter", "likely fault", "empty home"

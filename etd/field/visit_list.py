@@ -19,8 +19,8 @@ from pydantic import ValidationError
 from etd.errors import EtdError
 from etd.field.outcomes import Visit
 from etd.field.spreadsheet import meter_column, unescape, write_spreadsheet
-from etd.read import names
-from etd.read.dates import is_date
+from etd.read.cells import names
+from etd.read.cells.dates import is_date
 from etd.read.options import DEFAULTS, ReadOptions
 from etd.read.tables import parse_dates, parse_numbers, read_table
 

@@ -10,7 +10,6 @@ from etd.errors import EtdError
 from etd.evaluate.settings import EvaluateSettings
 from etd.field.settings import PlanSettings
 from etd.models.base.registry import model_class
-from etd.prepare.attacks import ATTACKS
 from etd.prepare.settings import (
     AttackSettings,
     BalanceSettings,
@@ -21,6 +20,7 @@ from etd.prepare.settings import (
 )
 from etd.read.options import ReadOptions
 from etd.settings import Frozen
+from etd.simulate.attacks import ATTACKS
 
 PARAMS_FILE = Path("params.yaml")
 # Names become paths and DVC stage names.

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from etd.errors import EtdError
 from etd.pipeline.params import Params
 from etd.pipeline.rules import RAW
-from etd.read.folders import visible_files
+from etd.read.files.folders import visible_files
 
 RAW_POINTER = Path(f"{RAW}.dvc")
 

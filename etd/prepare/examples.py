@@ -12,11 +12,11 @@ import pandas as pd
 
 from etd.errors import EtdError
 from etd.meters import DAY, Meters
-from etd.prepare.attacks import apply_attack, reading_steps
 from etd.prepare.interpolate import unfilled_meters
 from etd.prepare.scale import scale_rows
 from etd.prepare.settings import AttackSettings, Protocol, Scaling
 from etd.prepare.table import Table
+from etd.simulate.attacks import apply_attack, reading_steps
 
 
 def twin_groups(kwh: np.ndarray) -> np.ndarray:

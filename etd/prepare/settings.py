@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from etd.prepare.attacks import SIX_ATTACKS
 from etd.settings import Frozen, Share
+from etd.simulate.attacks import SIX_ATTACKS
 
 Protocol = Literal["honest", "paper"]
 Scaling = Literal["none", "minmax", "capped_minmax"]

@@ -8,12 +8,12 @@ import pandas as pd
 
 from etd.meters import Meters
 from etd.read.arrays import run_starts
+from etd.read.collect.spill import Shelf, Shelved
 from etd.read.collection import Collection
-from etd.read.grid import MIN_SEEN, Intervals
+from etd.read.energy.grid import MIN_SEEN, Intervals
 from etd.read.intervals import as_timedelta
 from etd.read.options import DAY_S
 from etd.read.readings import NO_DAY, Columns
-from etd.read.spill import Shelf, Shelved
 
 CHUNK_CELLS = 20_000_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from etd.errors import EtdError
 from etd.meters import DAY, MONTH, Meters
 from etd.read.arrays import run_starts
-from etd.read.grid import Calendar, is_well_seen
+from etd.read.energy.grid import Calendar, is_well_seen
 from etd.read.options import DAY_S, MONTH_S, interval_name, interval_seconds
 
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from etd.errors import EtdError
 from etd.files import atomic_path
+from etd.read.collect.spill import Shelf
 from etd.read.collection import Collection
+from etd.read.files.sources import refuse_to_overwrite
 from etd.read.layouts.dataset import DatasetWriter
 from etd.read.limits import MAX_CELLS_IN_MEMORY
 from etd.read.options import DEFAULTS, ReadOptions
-from etd.read.quality import Quality
-from etd.read.sources import refuse_to_overwrite
-from etd.read.spill import Shelf
+from etd.read.quality.account import Quality
 
 if TYPE_CHECKING:
     from etd.meters import Meters

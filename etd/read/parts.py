@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from etd.files import write_text
+from etd.read.collect.roster import folded
 from etd.read.collection import IntervalError
 from etd.read.layouts.dataset import meter_ids
 from etd.read.load import ingest
 from etd.read.options import ReadOptions
-from etd.read.quality import Quality
-from etd.read.roster import folded
+from etd.read.quality.account import Quality
 
 
 def ingest_part(file: Path, part: Path, options: ReadOptions) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from etd.read.quality import Tally
+from etd.read.quality.account import Tally
 
 NO_DAY = np.iinfo(np.int32).min
 KEY_SEPARATOR = "\x1f"

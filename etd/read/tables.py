@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from etd.errors import EtdError
-from etd.read import numbers, stamps
 from etd.read.arrays import distinct, text_array
-from etd.read.containers import open_tables
-from etd.read.dates import DateOrderError
-from etd.read.sources import find_sources
-from etd.read.table import Block, Table
+from etd.read.cells import numbers, stamps
+from etd.read.cells.dates import DateOrderError
+from etd.read.files.containers import open_tables
+from etd.read.files.sources import find_sources
+from etd.read.files.table import Block, Table
 
 
 def _rows(table: Table, block: Block) -> pd.DataFrame:

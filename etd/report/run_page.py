@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from etd.read.quality import FATES, FINDINGS
+from etd.read.quality.account import FATES, FINDINGS
 from etd.report import run_plots, run_tables
 from etd.report.pages import templates
 from etd.report.run_results import ExperimentResult

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
+from etd.datasets.demo import demo_homes
 from etd.pipeline.params import Params
-from etd.read.demo import demo_homes
 from tests.integration.manual import PAGES, blocks, run_etd_commands
 from tests.integration.workspace import CHECKOUT, TINY_PARAMS, Workspace
 

@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 from etd.cli.main import cli
+from etd.datasets.demo import demo_homes
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.field.plan import make_plan
 from etd.field.settings import PlanSettings
-from etd.read.demo import demo_homes
 from etd.read.options import ReadOptions
 from etd.report.visit_plan import write_plan
 

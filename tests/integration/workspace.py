@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from etd.datasets.demo import demo_consumers, write_sgcc_table
 from etd.pipeline.workspace import create_workspace
-from etd.read.demo import demo_consumers, write_sgcc_table
 
 CHECKOUT = Path(__file__).parents[2]
 TOOLS = {"snakemake": "snakemake --cores all", "dvc": "dvc repro"}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from etd.read.demo import demo_homes, write_house_file
+from etd.datasets.demo import demo_homes, write_house_file
 from tests.integration.workspace import ENVIRONMENT, TINY_PARAMS, Workspace
 
 pytestmark = pytest.mark.skipif(

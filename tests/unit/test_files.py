@@ -10,8 +10,8 @@ import pytest
 
 from etd import artifact
 from etd.artifact import read_artifact, write_artifact
+from etd.datasets.demo import demo_consumers, write_sgcc_table
 from etd.errors import EtdError
-from etd.read.demo import demo_consumers, write_sgcc_table
 
 
 def test_truncated_foreign_and_newer_models_are_refused_by_name(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-from etd.models.base.folds import Experiment, fit_folds
+from etd.evaluate.folds import Experiment, fit_folds
 from etd.models.base.registry import model_class, save_models
 from etd.pipeline.hashes import file_hash
 from etd.pipeline.job import Job

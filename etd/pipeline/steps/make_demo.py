@@ -1,7 +1,7 @@
 import re
 
+from etd.datasets.demo import demo_consumers, demo_homes, write_house_file, write_sgcc_table
 from etd.pipeline.job import Job
-from etd.read.demo import demo_consumers, demo_homes, write_house_file, write_sgcc_table
 
 PER_SECOND_DAYS = 3
 

@@ -15,15 +15,15 @@ import pyarrow.parquet as pq
 
 from etd.errors import refuse_newer
 from etd.read.arrays import text_array, to_arrow, to_numpy
-from etd.read.containers import BLOCK_CELLS, ParquetTable
-from etd.read.grid import Calendar, Intervals
-from etd.read.layouts.base.times import check_years
+from etd.read.cells.times import check_years
+from etd.read.collect.roster import Census
+from etd.read.energy.grid import Calendar, Intervals
+from etd.read.files.containers import BLOCK_CELLS, ParquetTable
+from etd.read.files.sources import Source
+from etd.read.files.table import Table
 from etd.read.options import DEFAULTS, ReadOptions, interval_name, interval_seconds
-from etd.read.quality import Finding, Tally
+from etd.read.quality.account import Finding, Tally
 from etd.read.readings import Batch, FactRows, Meaning, Readings, Understood, compact, constant
-from etd.read.roster import Census
-from etd.read.sources import Source
-from etd.read.table import Table
 
 ORDER = 10
 FORMAT_VERSION = 1

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from etd.read import names
 from etd.read.arrays import text_array
-from etd.read.dates import DateOrderError, is_date
+from etd.read.cells import names
+from etd.read.cells.dates import DateOrderError, is_date
+from etd.read.cells.stamps import NO_TIME, parse_stamps, settle_date_order
+from etd.read.cells.times import check_years
+from etd.read.collect.steps import nearest_step
+from etd.read.files.table import Table
 from etd.read.layouts.base.cells import When
 from etd.read.layouts.base.meter_rows import meter_cells
-from etd.read.layouts.base.times import check_years
 from etd.read.options import DAY_S, ReadOptions
 from etd.read.readings import Understood
-from etd.read.stamps import NO_TIME, parse_stamps, settle_date_order
-from etd.read.steps import nearest_step
-from etd.read.table import Table
 
 ORDER = 30
 

@@ -4,17 +4,16 @@ import re
 
 import numpy as np
 
-from etd.read import names
-from etd.read.dates import parse_clock, parse_clock_range
-from etd.read.layouts.base import columns
+from etd.read.cells import columns, names
+from etd.read.cells.channels import id_columns
+from etd.read.cells.dates import parse_clock, parse_clock_range
+from etd.read.cells.facts import fact_columns
+from etd.read.cells.stamps import NO_TIME
+from etd.read.cells.times import time_columns
+from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.layouts.base.channels import id_columns
-from etd.read.layouts.base.facts import fact_columns
-from etd.read.layouts.base.times import time_columns
 from etd.read.options import DAY_S, ReadOptions
 from etd.read.readings import Understood
-from etd.read.stamps import NO_TIME
-from etd.read.table import Block, Table
 
 ORDER = 50
 _SLOT_COUNTS = (24, 48, 96, 144, 288)

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from etd.read import names
-from etd.read.layouts.base import columns
+from etd.read.cells import columns, names
+from etd.read.cells.channels import id_columns
+from etd.read.cells.facts import fact_columns, label_column
+from etd.read.cells.stamps import NO_TIME
+from etd.read.cells.times import TimeColumns, dated_columns, time_columns
+from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.layouts.base.channels import id_columns
-from etd.read.layouts.base.facts import fact_columns, label_column
-from etd.read.layouts.base.times import TimeColumns, dated_columns, time_columns
 from etd.read.options import DAY_S, MONTH_S, ReadOptions
 from etd.read.readings import Understood
-from etd.read.stamps import NO_TIME
-from etd.read.table import Block, Table
 
 ORDER = 60
 

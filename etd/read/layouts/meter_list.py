@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from etd.read import names
 from etd.read.arrays import distinct
-from etd.read.layouts.base import columns
-from etd.read.layouts.base.facts import fact_columns
+from etd.read.cells import columns, names
+from etd.read.cells.facts import fact_columns
+from etd.read.files.table import Block, Table
 from etd.read.options import ReadOptions
 from etd.read.readings import Batch, Understood
-from etd.read.table import Block, Table
 
 ORDER = 70
 

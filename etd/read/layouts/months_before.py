@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from etd.read import names
-from etd.read.layouts.base import columns
+from etd.read.cells import columns, names
+from etd.read.cells.times import TimeColumns, check_years, date_order, time_columns
+from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import When
 from etd.read.layouts.base.meter_rows import meter_cells
-from etd.read.layouts.base.times import TimeColumns, check_years, date_order, time_columns
 from etd.read.options import MONTH_S, ReadOptions
 from etd.read.readings import Understood
-from etd.read.table import Block, Table
 
 ORDER = 40
 

@@ -1,7 +1,7 @@
 import pytest
 
+from etd.datasets.demo import demo_homes
 from etd.detector.lookout import Lookout
-from etd.read.demo import demo_homes
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from etd.read.demo import demo_homes
+from etd.datasets.demo import demo_homes
 
 TAMPERING = {
     "scaled down": lambda days, rng: days * 0.3,

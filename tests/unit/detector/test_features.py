@@ -10,17 +10,17 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
-from etd.detector.hidden import hidden_share
-from etd.detector.odds import fit_logistic
-from etd.features.forecast import MIN_WIDTH, log_density, loss_gradient
-from etd.features.likelihood import fit_features, histograms
-from etd.features.neighbours import Neighbours
-from etd.features.network import Network
-from etd.features.peers import Peers
-from etd.features.windows import RunningMeans, longest_run, quantiles
+from etd.datasets.demo import FIRST_DAY
+from etd.detector.features.forecast import MIN_WIDTH, log_density, loss_gradient
+from etd.detector.features.likelihood import fit_features, histograms
+from etd.detector.features.neighbours import Neighbours
+from etd.detector.features.peers import Peers
+from etd.detector.learners.calibration import fit_logistic
+from etd.detector.learners.network import Network
+from etd.detector.unlabelled_theft import hidden_share
 from etd.meters import DAY, Meters
-from etd.prepare.attacks import ATTACKS, apply_attack, swap
-from etd.read.demo import FIRST_DAY
+from etd.simulate.attacks import ATTACKS, apply_attack, swap
+from etd.windows import RunningMeans, longest_run, quantiles
 
 series = arrays(np.float32, (2, 9), elements=st.sampled_from([np.nan, 0, 1, 2.5, 7]))
 

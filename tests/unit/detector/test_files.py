@@ -13,13 +13,13 @@ from click.testing import CliRunner
 import etd
 from etd.artifact import read_artifact, write_artifact
 from etd.cli.main import cli
+from etd.datasets.demo import demo_consumers, demo_homes
 from etd.detector import sampling
 from etd.detector.batch import score_day_chunks, score_source
+from etd.detector.learners.arrays import unpack_arrays
 from etd.detector.lookout import Lookout, ranked
 from etd.errors import EtdError
-from etd.features.arrays import unpack_arrays
 from etd.meters import Meters
-from etd.read.demo import demo_consumers, demo_homes
 from tests.unit.detector.homes import tampered, town, write_wide
 
 FIRST_FORMAT = Path(__file__).parents[2] / "formats" / "lookout_v1.etd"

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from etd.datasets.demo import demo_consumers, demo_homes
 from etd.detector.labelled import before_inspection
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.meters import MONTH, Meters
-from etd.read.demo import demo_consumers, demo_homes
 from tests.unit.detector.homes import by_id
 
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from etd.datasets.demo import FIRST_DAY, demo_homes
+from etd.detector.features.peers import Peers
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.features.peers import Peers
 from etd.meters import DAY, Meters
-from etd.read.demo import FIRST_DAY, demo_homes
 from etd.read.intervals import to_interval
 from tests.unit.detector.homes import TAMPERING, by_id, tampered, town
 

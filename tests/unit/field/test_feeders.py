@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from etd.datasets.demo import demo_homes
 from etd.errors import EtdError
 from etd.field.feeders import feeder_report, raise_suspects
 from etd.field.network import Network, read_feeder_map
 from etd.meters import DAY, Meters
-from etd.read.demo import demo_homes
 from etd.read.intervals import to_interval
 
 HOMES = demo_homes(36, 84, 24, seed=2)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from etd.datasets.demo import demo_homes
 from etd.field.triage import set_apart, with_silent_apart
-from etd.prepare.attacks import ATTACKS, SIX_ATTACKS
-from etd.read.demo import demo_homes
+from etd.simulate.attacks import ATTACKS, SIX_ATTACKS
 
 START = 40
 RNG = np.random.default_rng(0)

@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from etd.datasets.demo import demo_consumers, demo_homes
 from etd.errors import EtdError
+from etd.evaluate.folds import Experiment, fit_folds
 from etd.evaluate.settings import EvaluateSettings
 from etd.evaluate.summary import evaluate
 from etd.meters import Meters
-from etd.models.base.folds import Experiment, fit_folds
 from etd.pipeline.params import model_entry
 from etd.prepare.balance import balance_then_split, balance_training
 from etd.prepare.examples import day_examples, meter_examples, reported_meters
 from etd.prepare.interpolate import interpolate
 from etd.prepare.settings import AttackSettings, BalanceSettings, InterpolateSettings, SplitSettings
 from etd.prepare.split import TEST, deal, split
-from etd.read.demo import demo_consumers, demo_homes
 
 
 def examples_of(meters, attacks=None, protocol="honest"):

@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from etd.datasets.demo import demo_consumers
 from etd.errors import EtdError
 from etd.prepare import table
-from etd.prepare.attacks import SIX_ATTACKS, apply_attack, reading_steps
 from etd.prepare.balance import MADE_UP, resample
 from etd.prepare.interpolate import fill_gaps, interpolate, unfilled_meters
 from etd.prepare.scale import scale_rows
 from etd.prepare.settings import BalanceSettings, InterpolateSettings
 from etd.prepare.table import Table
-from etd.read.demo import demo_consumers
+from etd.simulate.attacks import SIX_ATTACKS, apply_attack, reading_steps
 from tests.conftest import FORMATS
 
 NAN = np.nan

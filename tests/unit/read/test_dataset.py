@@ -139,8 +139,8 @@ def test_blocks_parts_chunks_and_row_order_change_nothing(files, monkeypatch, th
     np.random.default_rng(0).shuffle(rows)
     kwh[2:, 48:] = np.nan
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    monkeypatch.setattr("etd.read.lines.BLOCK_BYTES", 5000)
-    monkeypatch.setattr("etd.read.spill.PART_ROWS", 100)
+    monkeypatch.setattr("etd.read.files.lines.BLOCK_BYTES", 5000)
+    monkeypatch.setattr("etd.read.collect.spill.PART_ROWS", 100)
     with open_meters([files.write("\n".join(["id,time,kwh,note", *rows, *rows[:50]]))]) as source:
         assert (len(source), findings(source.quality)) == (12, {"repeats": 50})
         for max_cells in (1, 5 * 480):

@@ -14,8 +14,8 @@ import pytest
 from click.testing import CliRunner
 
 from etd.cli.main import cli
+from etd.datasets.download import DATASETS, fetch
 from etd.errors import EtdError
-from etd.read.download import DATASETS, fetch
 
 CONTENT = np.random.default_rng(0).bytes(140_000).hex().encode()
 SGCC = replace(DATASETS["sgcc"], sha256={"data.csv": hashlib.sha256(CONTENT).hexdigest()})

@@ -145,7 +145,7 @@ def test_a_few_garbled_cells_are_gaps_with_their_lines(files):
 
 
 def test_a_late_date_settles_day_against_month(files, monkeypatch):
-    monkeypatch.setattr("etd.read.lines.BLOCK_BYTES", 4096)
+    monkeypatch.setattr("etd.read.files.lines.BLOCK_BYTES", 4096)
     text = table("time,kwh", stamps("2024-02-01", 48 * 13, spelling="%d/%m/%Y %H:%M"), "1")
     assert files.read(text)[1].last == "2024-02-13 23:30:00"
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from etd.errors import EtdError
 from etd.read.arrays import text_array
-from etd.read.loggers import scan_first_columns
-from etd.read.numbers import GARBLED, AmbiguousNumberError, parse_numbers
-from etd.read.stamps import NO_TIME, parse_stamps
+from etd.read.cells.numbers import GARBLED, AmbiguousNumberError, parse_numbers
+from etd.read.cells.stamps import NO_TIME, parse_stamps
+from etd.read.files.loggers import scan_first_columns
 from etd.read.tables import read_table
 from tests.unit.read.helpers import assert_same, noise, stamps, table
 
@@ -160,7 +160,7 @@ def test_the_logger_shortcuts_change_nothing(files, edits, quote, overlap):
 
     quick = read()
     with (
-        patch("etd.read.text_table.scan_first_columns", return_value=None),
+        patch("etd.read.files.text_table.scan_first_columns", return_value=None),
         patch("etd.read.layouts.base.cells.fold_minutes", lambda readings, *_: readings),
     ):
         plain = read()

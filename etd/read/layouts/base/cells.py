@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from etd.read import names
 from etd.read.arrays import cell_text, distinct
-from etd.read.layouts.base import columns
-from etd.read.layouts.base.channels import IdColumns, Identities
-from etd.read.layouts.base.facts import FactColumns
-from etd.read.loggers import fold_minutes
-from etd.read.numbers import GARBLED, AmbiguousNumberError, evident_decimal, parse_numbers
+from etd.read.cells import columns, names
+from etd.read.cells.channels import IdColumns, Identities
+from etd.read.cells.facts import FactColumns
+from etd.read.cells.numbers import GARBLED, AmbiguousNumberError, evident_decimal, parse_numbers
+from etd.read.cells.stamps import NO_TIME
+from etd.read.files.loggers import fold_minutes
+from etd.read.files.table import Block, Table
 from etd.read.options import ReadOptions
-from etd.read.quality import Tally
+from etd.read.quality.account import Tally
 from etd.read.readings import Batch, Meaning, Readings, Understood, compact, constant, is_constant
-from etd.read.stamps import NO_TIME
-from etd.read.table import Block, Table
 
 
 @dataclass(frozen=True)

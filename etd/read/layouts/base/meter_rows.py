@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from etd.read.layouts.base import columns
+from etd.read.cells import columns
+from etd.read.cells.channels import id_columns
+from etd.read.cells.facts import fact_columns
+from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.layouts.base.channels import id_columns
-from etd.read.layouts.base.facts import fact_columns
 from etd.read.options import ReadOptions
-from etd.read.table import Block, Table
 
 
 def meter_cells(

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from importlib import import_module
 
 import etd.read.layouts
-from etd.read.containers import open_tables
+from etd.read.cells import columns
+from etd.read.files.containers import open_tables
+from etd.read.files.sources import Source
+from etd.read.files.table import Table
 from etd.read.layouts import meter_list
-from etd.read.layouts.base import columns
 from etd.read.options import ReadOptions
 from etd.read.readings import Understood
-from etd.read.sources import Source
-from etd.read.table import Table
 
 LAYOUTS = sorted(
     (

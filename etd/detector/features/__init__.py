@@ -1,0 +1,1 @@
+"""Arrays to named features."""

@@ -1,0 +1,168 @@
+"""Stretches of readings, each ending on its own date, beside what the peers did meanwhile."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from etd.detector.features.peers import Peers
+from etd.detector.features.totals import log_kwh, totals_kwh
+from etd.meters import Meters
+from etd.windows import Features, lagged, mean, quantiles
+
+FLOOR_KW = 0.005
+DAY_PARTS = 6
+
+
+class Spans(NamedTuple):
+    """Lengths of time, in periods: days, or months for monthly data."""
+
+    short: int
+    medium: int
+    usual: int
+    horizon: int
+    """How far back a meter's score looks."""
+    least: int
+    """The fewest periods that a meter can be scored on."""
+
+
+DAILY_SPANS = Spans(short=7, medium=14, usual=28, horizon=420, least=3)
+MONTHLY_SPANS = Spans(short=2, medium=4, usual=12, horizon=36, least=3)
+
+
+def spans_of(meters: Meters) -> Spans:
+    return MONTHLY_SPANS if meters.is_monthly else DAILY_SPANS
+
+
+def reading_ends(totals: np.ndarray) -> np.ndarray:
+    """One past each meter's last period with a reading."""
+    return totals.shape[1] - np.isfinite(totals)[:, ::-1].argmax(axis=1)
+
+
+def longest_span(totals: np.ndarray) -> int:
+    """The most periods from any meter's first reading to its last."""
+    return int((reading_ends(totals) - np.isfinite(totals).argmax(axis=1)).max())
+
+
+def cut(values: np.ndarray, rows: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """For each row, the `length` periods before its end, with gaps before the calendar starts."""
+    periods = ends[:, None] + np.arange(-length, 0)
+    stretch = values[rows[:, None], periods.clip(0)]
+    stretch[periods < 0] = np.nan
+    return stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """`kwh` is rows by periods by slots; the peers' `trend` and count are rows by periods."""
+
+    kwh: np.ndarray
+    trend: np.ndarray
+    peer_count: np.ndarray
+    spans: Spans
+
+    @classmethod
+    def ending(
+        cls, meters: Meters, peers: Peers, rows: np.ndarray, ends: np.ndarray, length: int
+    ) -> Self:
+        trend, count = (
+            cut(series[None], np.zeros_like(rows), ends, length)
+            for series in (peers.trend, peers.count)
+        )
+        return cls(cut(meters.by_day, rows, ends, length), trend, count, spans_of(meters))
+
+    @classmethod
+    def latest(cls, meters: Meters, peers: Peers) -> Self:
+        """Each meter up to its last reading."""
+        ends = reading_ends(totals_kwh(meters.by_day))
+        length = min(len(meters.dates), spans_of(meters).horizon)
+        return cls.ending(meters, peers, np.arange(len(meters)), ends, length)
+
+    @classmethod
+    def whole(cls, meters: Meters, peers: Peers) -> Self:
+        length = len(meters.dates)
+        return cls.ending(
+            meters, peers, np.arange(len(meters)), np.full(len(meters), length), length
+        )
+
+    def __getitem__(self, cells: tuple[slice | np.ndarray, slice] | slice | np.ndarray) -> Self:
+        return replace(
+            self, kwh=self.kwh[cells], trend=self.trend[cells], peer_count=self.peer_count[cells]
+        )
+
+    @property
+    def has_shape(self) -> bool:
+        """Whether a day has enough readings to have a shape."""
+        return self.kwh.shape[2] >= DAY_PARTS
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return totals_kwh(self.kwh)
+
+    @cached_property
+    def is_seen(self) -> np.ndarray:
+        return np.isfinite(self.totals)
+
+    @cached_property
+    def log_kw(self) -> np.ndarray:
+        """Log power. Gaps repeat the day's last reading; a day that was not seen is all NaN."""
+        slots = self.kwh.shape[2]
+        log_kw = np.log(np.maximum(self.kwh, 0) * (slots / 24) + FLOOR_KW)
+        is_read = np.isfinite(log_kw)
+        has_gaps = self.is_seen & ~is_read.all(axis=2)
+        is_read = is_read[has_gaps]
+        source = np.where(is_read, np.arange(slots), is_read.argmax(axis=1)[:, None])
+        source = np.maximum.accumulate(source, axis=1)
+        log_kw[has_gaps] = np.take_along_axis(log_kw[has_gaps], source, axis=1)
+        log_kw[~self.is_seen] = np.nan
+        return log_kw
+
+    @cached_property
+    def log_steps(self) -> np.ndarray:
+        """The log size of each change in power: the appliances, without the always-on load."""
+        return np.log(np.abs(np.diff(np.exp(self.log_kw))) + 2 * FLOOR_KW)
+
+    @cached_property
+    def day_parts(self) -> np.ndarray:
+        """Mean log power in each sixth of the day, less the day's."""
+        parts = np.array_split(self.log_kw, DAY_PARTS, axis=2)
+        means = np.stack([part.mean(axis=2) for part in parts], axis=2)
+        return means - means.mean(axis=2, keepdims=True)
+
+    @cached_property
+    def levels(self) -> Features:
+        """How high each period was, in logs: what theft lowers."""
+        total = log_kwh(self.totals)
+        levels = {"total": total, "against_peers": total - self.trend}
+        if self.has_shape:
+            names = ("lowest", "base", "middle", "high", "peak")
+            levels |= zip(names, quantiles(self.log_kw, 0, 0.2, 0.5, 0.8, 1), strict=True)
+        return levels
+
+    @cached_property
+    def textures(self) -> Features:
+        """What each period looked like, whatever its level: what tampering distorts."""
+        unseen = np.where(self.is_seen, np.float32(0), np.nan)
+        textures = {
+            "zeros": mean(np.where(np.isnan(self.kwh), self.kwh, self.kwh <= 0)) + unseen,
+            "replayed": ((self.kwh == lagged(self.kwh, 7)) & (self.kwh > 0)).mean(2, "f4") + unseen,
+        }
+        if not self.has_shape:
+            step = np.abs(self.levels["total"] - lagged(self.levels["total"], 1))
+            return textures | {"roughness": np.log(step + 0.02)}
+        steps = np.abs(np.diff(self.log_kw))
+        calm, typical = quantiles(steps, 0.25, 0.5)
+        tilts = self.day_parts - self.day_parts[..., ::-1]
+        first, final = self.log_kw[..., 0], self.log_kw[..., -1]
+        jump, jump_backwards = np.abs(first - lagged(final, 1)), np.abs(final - lagged(first, 1))
+        return textures | {
+            # A run of reversed days joins up at midnight only when it is read backwards.
+            "seam": np.log((jump + 0.05) / (jump_backwards + 0.05)),
+            "daylight": self.day_parts[..., 2:4].mean(axis=2),
+            "roughness": np.log(typical + 0.02),
+            "calm": np.log(calm + 0.02),
+            "swing": self.log_kw.std(axis=2),
+            "at_peak": (self.log_kw == self.levels["peak"][..., None]).mean(2, "f4") + unseen,
+            **{f"tilt{part}": tilts[..., part] for part in range(DAY_PARTS // 2)},
+        }

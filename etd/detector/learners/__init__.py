@@ -1,0 +1,1 @@
+"""The committee, a small network, and calibration."""

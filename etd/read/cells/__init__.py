@@ -1,0 +1,1 @@
+"""Text to dates, numbers and column roles."""

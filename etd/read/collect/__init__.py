@@ -1,0 +1,1 @@
+"""Ids, labels and facts, and readings sorted by meter."""

@@ -1,0 +1,1 @@
+"""Repeats, registers, bills and the calendar."""

@@ -1,0 +1,142 @@
+"""From stamps and values to the energy in spans of time that do not overlap."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from etd.read.arrays import run_lengths, run_starts
+from etd.read.cells.clock import step_back
+from etd.read.collect.steps import LOGGER_STEP_S
+from etd.read.energy.context import Context
+from etd.read.energy.grid import Calendar
+from etd.read.energy.registers import to_energy
+from etd.read.options import DAY_S, MONTH_S
+from etd.read.readings import Readings, compact, constant
+
+_MONTHS = Calendar(MONTH_S)
+# Bills further apart than this many of the meter's usual periods have one missing between them.
+_LONGEST_BILL = 1.6
+
+
+def _of_series(reduce: np.ufunc, values: np.ndarray, series: np.ndarray) -> np.ndarray:
+    starts = run_starts(series)
+    return np.repeat(reduce.reduceat(values, starts), run_lengths(starts, len(series)))
+
+
+def _until_next(readings: Readings) -> np.ndarray:
+    """Seconds to the series' next stamp, or a very long time."""
+    apart_s = np.diff(readings.stamp_s, append=0)
+    apart_s[run_starts(readings.series) - 1] = 1 << 40
+    return apart_s
+
+
+def _snapped(readings: Readings, context: Context) -> np.ndarray:
+    """Stamps moved onto their meter's grid. A daily reading keeps its date."""
+    stamp_s, step_s = readings.stamp_s, np.minimum(compact(readings.step_s), DAY_S).astype(np.int64)
+    step_s = np.where(step_s < LOGGER_STEP_S, 1, step_s)
+    divisor = step_s[0] if len(step_s) == 1 else step_s
+    if (stamp_s // divisor * divisor == stamp_s).all():
+        return stamp_s
+    keeps_date = (step_s == DAY_S) & ~context.flag(readings, "is_utc")
+    # 23:59 closes its day, and 23:59:59 on a register is the read at midnight.
+    closes = context.flag(readings, "stamps", "end") | context.flag(readings, "is_register")
+    early_s = np.where(keeps_date, closes * 3600, (step_s - 1) // 2)
+    return (stamp_s + early_s) // divisor * divisor
+
+
+def _intervals(readings: Readings, context: Context) -> Readings:
+    """Readings of a day or less."""
+    length_s, is_end = readings.step_s, context.flag(readings, "stamps", "end")
+    is_sample = context.flag(readings, "is_power") & (compact(length_s) < LOGGER_STEP_S)
+    if is_sample.any():
+        # An unsteady logger's sample holds until the next, unless the logger was off.
+        apart_s = _until_next(readings)
+        is_held = apart_s <= np.maximum(60, 3 * length_s)
+        balance = np.where(apart_s == length_s, 1, -9 * is_held)
+        is_unsteady = _of_series(np.add, balance, readings.series) < 0
+        length_s = np.where(is_sample & is_unsteady & is_held & ~is_end, apart_s, length_s)
+    stamp_s = readings.stamp_s
+    if is_end.any():
+        stamp_s = np.where(is_end, step_back(stamp_s, length_s, context.timezone), stamp_s)
+    return replace(readings, stamp_s=stamp_s, length_s=length_s)
+
+
+def _bills(readings: Readings, context: Context) -> Readings:
+    """Readings of weeks or months that come with one date."""
+    stamp_s, step_s, series = readings.stamp_s, readings.step_s, readings.series
+    says_start, says_end = (context.flag(readings, "stamps", end) for end in ("start", "end"))
+
+    def always_opens_month(seconds: np.ndarray) -> np.ndarray:
+        opens = _MONTHS.start_s(_MONTHS.index(seconds)) == seconds
+        return _of_series(np.logical_and, opens, series) & (step_s >= MONTH_S)
+
+    is_month_end = always_opens_month(stamp_s + DAY_S) & ~says_start
+    stamp_s = stamp_s + DAY_S * is_month_end
+    is_calendar = always_opens_month(stamp_s)
+    # A bill's date closes its period. A month's name or a week's date opens it.
+    opens = says_start | (~says_end & ~is_month_end & (is_calendar | (step_s < MONTH_S)))
+    direction, after_s = np.where(opens, 1, -1), _until_next(readings)
+    apart_s = np.where(opens, after_s, np.roll(after_s, 1))
+    apart_s = np.where(apart_s <= _LONGEST_BILL * step_s, apart_s, step_s // DAY_S * DAY_S)
+    by_calendar = _MONTHS.start_s(_MONTHS.index(stamp_s) + direction * (step_s // MONTH_S))
+    other_s = np.where(is_calendar, by_calendar, stamp_s + direction * apart_s)
+    return replace(
+        readings, stamp_s=np.minimum(stamp_s, other_s), length_s=np.abs(other_s - stamp_s)
+    )
+
+
+def _without_overlaps(spans: Readings, context: Context) -> Readings:
+    """Drop a span that lies within another, and end every span where the next one starts."""
+    series = compact(spans.series).astype(np.int64) << 34
+    start = series + spans.stamp_s
+    if (start[:-1] + spans.length_s[:-1] <= start[1:]).all():
+        return spans
+    spans = spans.take(np.lexsort((-spans.length_s, start)))
+    end = (spans.series.astype(np.int64) << 34) + spans.stamp_s + spans.length_s
+    inside = 1 + np.flatnonzero(end[1:] <= np.maximum.accumulate(end)[:-1])
+    # A second that one export has alone and another within a whole minute is an ordinary repeat.
+    is_sample = spans.step_s[inside] < LOGGER_STEP_S
+    for name, rows in (("repeats", inside[is_sample]), ("overlaps", inside[~is_sample])):
+        context.tally.note(name, spans.rows[rows].sum(), context.places(spans, rows))
+    context.tally.withdraw(spans.rows[inside].sum())
+    spans = spans.take(np.delete(np.arange(len(spans)), inside))
+    return replace(spans, length_s=np.minimum(spans.length_s, _until_next(spans)))
+
+
+def _on_grid(readings: Readings, context: Context) -> Readings:
+    """Of readings that land on one stamp, the nearest stands."""
+    stamp_s = _snapped(readings, context)
+    if stamp_s is readings.stamp_s:
+        return readings
+    order = np.lexsort((np.abs(stamp_s - readings.stamp_s), stamp_s, readings.series))
+    kept = order[run_starts(readings.series[order], stamp_s[order])]
+    strays = np.delete(np.arange(len(readings)), kept)
+    context.tally.note("overlaps", readings.rows[strays].sum(), context.places(readings, strays))
+    context.tally.withdraw(readings.rows[strays].sum())
+    return replace(readings, stamp_s=stamp_s).take(kept)
+
+
+def to_spans(readings: Readings, interval_s: int, context: Context) -> Readings:
+    """Sorted readings, one to a stamp, as kWh over `length_s` from `stamp_s`."""
+
+    def chosen(is_chosen: np.ndarray) -> Readings:
+        return readings.take(constant(is_chosen, len(readings)) if is_chosen.any() else slice(0))
+
+    is_register = context.flag(readings, "is_register")
+    is_stated = (compact(readings.length_s) > 0) & ~is_register
+    is_bill = compact(readings.step_s) > DAY_S
+    pieces = [chosen(is_stated)]
+    if len(reads := chosen(is_register)):
+        pieces.append(to_energy(_on_grid(reads, context), interval_s, context))
+    for is_kind, interpret in ((is_bill, _bills), (~is_bill, _intervals)):
+        if len(some := chosen(is_kind & ~is_register & ~is_stated)):
+            pieces.append(interpret(_on_grid(some, context), context))
+    spans = Readings.join(pieces)
+    if not len(spans):
+        return spans
+    spans = _without_overlaps(spans, context)
+    if (is_power := context.flag(spans, "is_power")).any():
+        spans = replace(
+            spans, value=spans.value * np.where(is_power, compact(spans.length_s) / 3600, 1)
+        )
+    return spans

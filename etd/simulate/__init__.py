@@ -1,0 +1,1 @@
+"""Attacks, frauds and honest changes."""
