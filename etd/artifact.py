@@ -1,4 +1,4 @@
-"""The model file: a zip of data-only members and a manifest. Opening one runs no code from it."""
+"""The model file: a zip of data-only files and a manifest. Opening one runs no code from it."""
 
 import json
 import zipfile
@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 8 << 30
 
 
 def write_artifact(
-    path: Path, manifest: Mapping[str, Any], members: Mapping[str, bytes], libraries: Iterable[str]
+    path: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes], libraries: Iterable[str]
 ) -> None:
     """Store a model. `manifest` gives at least its `model` name, `parameters` and `data`."""
     header = {
@@ -27,7 +27,7 @@ def write_artifact(
         "libraries": {name: version(name) for name in sorted({"etd", "numpy", *libraries})},
         **manifest,
     }
-    contents = {MANIFEST: json.dumps(header, indent=2).encode(), **members}
+    contents = {MANIFEST: json.dumps(header, indent=2).encode(), **files}
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in contents.items():
             # A bare ZipInfo has a fixed date, so equal models give equal bytes.
@@ -35,16 +35,16 @@ def write_artifact(
 
 
 def read_artifact(path: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The manifest and the other members. Truncated, foreign and newer files are refused."""
+    """The manifest and the other files. Truncated, foreign and newer files are refused."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise EtdError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
-            members = {name: archive.read(name) for name in archive.namelist()}
-        manifest = json.loads(members.pop(MANIFEST))
+            files = {name: archive.read(name) for name in archive.namelist()}
+        manifest = json.loads(files.pop(MANIFEST))
         if manifest["format"] == FORMAT:
             refuse_newer(path, manifest["format_version"], FORMAT_VERSION)
-            return manifest, members
+            return manifest, files
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         pass
     raise EtdError(f"{path}: not an etd model, or a damaged one. Train it again.")

@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.field import towns
 from benchmarks.field.towns import STEADY, Region, captured, planned
 from etd.field.feeders import feeder_report, raise_suspects
-from etd.field.network import Network
+from etd.field.network import FeederNetwork
 from etd.field.settings import PlanSettings
 from etd.meters import Meters
 
@@ -31,12 +31,12 @@ def _supplied(homes: Meters, rng: np.random.Generator) -> np.ndarray:
     return (load + technical) * rng.uniform(0.99, 1.01) * rng.normal(1, 0.005, len(load))
 
 
-def _network(homes: Meters, rng: np.random.Generator) -> Network:
+def _network(homes: Meters, rng: np.random.Generator) -> FeederNetwork:
     names = np.array([f"T{number}{homes.ids[0]}" for number in range(FEEDERS_EACH)])
     feeder = rng.permutation(len(homes)) % FEEDERS_EACH
     kwh = [_supplied(homes.take(feeder == number), rng) for number in range(FEEDERS_EACH)]
     transformers = Meters.from_array(names, homes.start, homes.interval, np.array(kwh))
-    return Network(pd.Series(names[feeder], homes.ids, name="transformer"), transformers)
+    return FeederNetwork(pd.Series(names[feeder], homes.ids, name="transformer"), transformers)
 
 
 def draw(regions: list[Region], attacks: tuple[str, ...], seed: int) -> dict[str, float]:

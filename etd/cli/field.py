@@ -181,11 +181,11 @@ def feeders(
       etd feeders exports/ --feeder-map map.csv --transformers transformers/ -o losses
     """
     from etd.field.feeders import feeder_report
-    from etd.field.network import Network
+    from etd.field.network import FeederNetwork
     from etd.field.spreadsheet import write_spreadsheet
     from etd.read.load import open_meters
 
-    network = Network.read(feeder_map, transformers, options)
+    network = FeederNetwork.read(feeder_map, transformers, options)
     with open_meters(paths, options) as source:
         report = feeder_report(source.chunks(), network, technical_loss)
     click.echo(report.text())

@@ -23,7 +23,7 @@ EVERY_METER = (0, 1)
 DAY_COLUMNS = ("meter_id", "date", "score")
 
 
-class Source(Protocol):
+class MeterChunks(Protocol):
     """What `open_meters` gives."""
 
     def __len__(self) -> int: ...
@@ -34,7 +34,7 @@ class Source(Protocol):
 class Population:
     """A source's meters after `prepare`, and the peer statistics of them all."""
 
-    def __init__(self, source: Source, prepare: Callable[[Meters], Meters]) -> None:
+    def __init__(self, source: MeterChunks, prepare: Callable[[Meters], Meters]) -> None:
         self._source, self._prepare = source, prepare
         self._whole: Meters | None = None
         self.peers = Peers.of(self.chunks())
@@ -74,7 +74,10 @@ def train_files(
 
 
 def score_chunks(
-    model: Lookout, source: Source, shard: Shard = EVERY_METER, population: Population | None = None
+    model: Lookout,
+    source: MeterChunks,
+    shard: Shard = EVERY_METER,
+    population: Population | None = None,
 ) -> Iterator[tuple[Meters, pd.DataFrame]]:
     """Each chunk, at the model's interval, and its scores, ranked within the chunk.
 
@@ -86,14 +89,14 @@ def score_chunks(
         yield chunk, model.score(chunk, population.peers)
 
 
-def score_source(model: Lookout, source: Source, shard: Shard = EVERY_METER) -> pd.DataFrame:
+def score_source(model: Lookout, source: MeterChunks, shard: Shard = EVERY_METER) -> pd.DataFrame:
     """A row for every meter of the shard, best suspect first."""
     tables = [scores for _, scores in score_chunks(model, source, shard)]
     return ranked(pd.concat(tables)) if tables else pd.DataFrame(columns=COLUMNS)
 
 
 def score_day_chunks(
-    model: Lookout, source: Source, shard: Shard = EVERY_METER
+    model: Lookout, source: MeterChunks, shard: Shard = EVERY_METER
 ) -> Iterator[pd.DataFrame]:
     """`meter_id`, `date` and `score` of every day that can be judged, in that order."""
     population = Population(source, model.convert)

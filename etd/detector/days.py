@@ -10,7 +10,7 @@ from etd.detector.features.days import HISTORY_SPANS, day_features
 from etd.detector.features.forecast import fit_forecaster, forecast_features
 from etd.detector.features.panel import Panel
 from etd.detector.learners.committee import Committee, Recipe
-from etd.detector.learners.network import Network
+from etd.detector.learners.network import DenseNetwork
 from etd.windows import Features, joined, prefixed, select
 from etd.workers import blocks, in_parallel
 
@@ -25,7 +25,7 @@ REUSE = 10
 LASTING_SHARE, COARSE_LASTING_SHARE = 0.04, 0.5
 
 
-def _features(forecaster: Network | None, panel: Panel, last: int) -> Features:
+def _features(forecaster: DenseNetwork | None, panel: Panel, last: int) -> Features:
     panel = panel[:, -(last + HISTORY_SPANS * panel.spans.usual) :]
 
     def describe(rows: slice) -> Features:
@@ -40,7 +40,7 @@ def _features(forecaster: Network | None, panel: Panel, last: int) -> Features:
 class DayModel:
     """Only days with a shape have a `forecaster`."""
 
-    forecaster: Network | None
+    forecaster: DenseNetwork | None
     committee: Committee
 
     @classmethod
@@ -79,12 +79,12 @@ class DayModel:
         odds = self.log_odds(self.features(panel, panel.kwh.shape[1]))
         return np.where(panel.is_seen, odds, np.nan)
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         weights = {"forecaster.npy": self.forecaster.to_bytes()} if self.forecaster else {}
-        return self.committee.to_members("days") | weights
+        return self.committee.to_files("days") | weights
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes]) -> Self:
-        weights = members.get("forecaster.npy")
-        forecaster = Network.from_bytes(weights) if weights else None
-        return cls(forecaster, Committee.from_members(members, "days"))
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        weights = files.get("forecaster.npy")
+        forecaster = DenseNetwork.from_bytes(weights) if weights else None
+        return cls(forecaster, Committee.from_files(files, "days"))

@@ -119,18 +119,18 @@ class LabelModel:
         simulated, labelled, constant = self.blend
         return simulated * simulated_odds + labelled * self.committee.log_odds(features) + constant
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         header = {name: getattr(self, name) for name in ("length", "level_shares", "blend")}
-        members = {"labelled.json": json.dumps(header | {"coder": asdict(self.coder)}).encode()}
-        members |= {"neighbours.npy": self.neighbours.to_bytes()} if self.neighbours else {}
-        return members | self.committee.to_members("labels")
+        files = {"labelled.json": json.dumps(header | {"coder": asdict(self.coder)}).encode()}
+        files |= {"neighbours.npy": self.neighbours.to_bytes()} if self.neighbours else {}
+        return files | self.committee.to_files("labels")
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes]) -> Self:
-        header, known = json.loads(members["labelled.json"]), members.get("neighbours.npy")
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        header, known = json.loads(files["labelled.json"]), files.get("neighbours.npy")
         coder = AttributeCoder(**header.pop("coder"))
         neighbours = Neighbours.from_bytes(known) if known else None
-        return cls(Committee.from_members(members, "labels"), coder, neighbours, **header)
+        return cls(Committee.from_files(files, "labels"), coder, neighbours, **header)
 
 
 def _folds(labels: np.ndarray, seed: int) -> np.ndarray:

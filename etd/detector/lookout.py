@@ -208,7 +208,7 @@ class Lookout:
         change = self.simulated.judge(Panel.latest(meters, peers)).change
         return change.usual_kwh[:, None] * np.exp(peers.trend)
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         header = {
             "format_version": FORMAT_VERSION,
             "interval": count_and_unit(self.interval),
@@ -216,19 +216,19 @@ class Lookout:
             "data": self.data,
             "seed": self.seed,
         }
-        members = {"lookout.json": json.dumps(header).encode(), **self.simulated.to_members()}
-        return members | (self.labelled.to_members() if self.labelled else {})
+        files = {"lookout.json": json.dumps(header).encode(), **self.simulated.to_files()}
+        return files | (self.labelled.to_files() if self.labelled else {})
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes], file: object = NAME) -> Self:
+    def from_files(cls, files: dict[str, bytes], file: object = NAME) -> Self:
         # XGBoost aborts the process on an empty model; left out, it is reported as missing.
-        members = {name: content for name, content in members.items() if content}
-        header = json.loads(members["lookout.json"])
+        files = {name: content for name, content in files.items() if content}
+        header = json.loads(files["lookout.json"])
         refuse_newer(file, header.pop("format_version"), FORMAT_VERSION)
         return cls(
             interval=np.timedelta64(*header.pop("interval")),
-            simulated=SimulatedModel.from_members(members),
-            labelled=LabelModel.from_members(members) if "labelled.json" in members else None,
+            simulated=SimulatedModel.from_files(files),
+            labelled=LabelModel.from_files(files) if "labelled.json" in files else None,
             **header,
         )
 
@@ -242,14 +242,14 @@ class Lookout:
             "label_trees": labelled.RECIPE._asdict(),
         }
         manifest = {"model": NAME, "parameters": parameters, "data": self.data}
-        write_artifact(Path(path), manifest, self.to_members(), ["xgboost", "pandas"])
+        write_artifact(Path(path), manifest, self.to_files(), ["xgboost", "pandas"])
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        manifest, members = read_artifact(Path(path))
+        manifest, files = read_artifact(Path(path))
         if manifest.get("model") != NAME:
             raise EtdError(f"{path}: holds {manifest.get('model')}, not {NAME}. Use `etd train`.")
         try:
-            return cls.from_members(members, path)
+            return cls.from_files(files, path)
         except (KeyError, TypeError, ValueError) as error:
             raise EtdError(f"{path}: a damaged model. Train it again.") from error

@@ -64,9 +64,9 @@ class LossModel:
         stake = stake_kwh(change)
         return {name: (part * stake).round(1) for name, part in shares.items()}
 
-    def to_members(self) -> dict[str, bytes]:
-        return self.committee.to_members("loss") | {"bands.json": json.dumps(self.bands).encode()}
+    def to_files(self) -> dict[str, bytes]:
+        return self.committee.to_files("loss") | {"bands.json": json.dumps(self.bands).encode()}
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes]) -> Self:
-        return cls(Committee.from_members(members, "loss"), json.loads(members["bands.json"]))
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        return cls(Committee.from_files(files, "loss"), json.loads(files["bands.json"]))

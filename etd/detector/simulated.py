@@ -158,10 +158,10 @@ class SimulatedModel:
                 values[rows] = still.features[name][is_older]
         return Verdict(odds, Change(panel, onset), features)
 
-    def to_members(self) -> dict[str, bytes]:
-        return self.days.to_members() | self.meters.to_members("meters") | self.loss.to_members()
+    def to_files(self) -> dict[str, bytes]:
+        return self.days.to_files() | self.meters.to_files("meters") | self.loss.to_files()
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes]) -> Self:
-        meters = Committee.from_members(members, "meters")
-        return cls(DayModel.from_members(members), meters, LossModel.from_members(members))
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        meters = Committee.from_files(files, "meters")
+        return cls(DayModel.from_files(files), meters, LossModel.from_files(files))

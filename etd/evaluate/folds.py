@@ -18,7 +18,7 @@ from etd.prepare.table import Table
 SCORED_COLUMNS = ["meter_id", "twin_group", "date", "attack", "is_dormant", "mean_kwh", "gap_share"]
 
 
-class Experiment:
+class PreparedData:
     """An experiment's stored tables, served as each fold's rows."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Experiment:
 
 
 def fit_folds(
-    experiment: Experiment, entry: dict[str, Any], seed: int
+    experiment: PreparedData, entry: dict[str, Any], seed: int
 ) -> tuple[list[Model], Table]:
     """The fits of one entry under `models`, and their scores."""
     models, frames, facts = [], [], []

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from etd.field.recovery import expected_kwh
 from etd.field.settings import PlanSettings
 
 CURVE_POINTS = 200
@@ -12,9 +13,9 @@ CURVE_POINTS = 200
 
 def with_gain(meters: pd.DataFrame, settings: PlanSettings) -> pd.DataFrame:
     """The meters with `expected_kwh` and `expected_gain`, best first."""
-    expected_kwh = meters["probability"] * meters["missing_kwh"].fillna(0)
-    gain = expected_kwh * settings.tariff - settings.visit_cost
-    return meters.assign(expected_kwh=expected_kwh, expected_gain=gain).sort_values(
+    kwh = expected_kwh(meters)
+    gain = kwh * settings.tariff - settings.visit_cost
+    return meters.assign(expected_kwh=kwh, expected_gain=gain).sort_values(
         ["expected_gain", "probability", "meter_id"], ascending=[False, False, True]
     )
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from etd.errors import EtdError
 from etd.field.balance import Balance, balance
-from etd.field.network import Network
+from etd.field.network import FeederNetwork
 from etd.meters import DAY, MONTH, Meters
 from etd.read.intervals import to_interval
 
@@ -59,7 +59,9 @@ def _working_interval(*both: Meters) -> np.timedelta64:
     return DAY
 
 
-def _spill(chunks: Iterable[Meters], network: Network, file: IO[bytes]) -> tuple[Meters, pd.Series]:
+def _spill(
+    chunks: Iterable[Meters], network: FeederNetwork, file: IO[bytes]
+) -> tuple[Meters, pd.Series]:
     """Put mapped meters on disk, as chunks cut across feeders. Gives a calendar and their ids."""
     mapped = []
     for chunk in chunks:
@@ -81,7 +83,7 @@ def _read_rows(file: IO[bytes], rows: Iterable[int], periods: int) -> np.ndarray
     return np.array(parts)
 
 
-def _supplied(network: Network, calendar: Meters) -> pd.DataFrame:
+def _supplied(network: FeederNetwork, calendar: Meters) -> pd.DataFrame:
     transformers = to_interval(network.transformers, calendar.interval)
     supplied = pd.DataFrame(transformers.kwh, transformers.ids, transformers.timestamps)
     supplied = supplied.reindex(columns=calendar.timestamps)
@@ -132,7 +134,7 @@ def _suspect_rows(name: str, ids: pd.Index, result: Balance, calendar: Meters) -
 
 
 def feeder_report(
-    chunks: Iterable[Meters], network: Network, technical_loss: float
+    chunks: Iterable[Meters], network: FeederNetwork, technical_loss: float
 ) -> FeederReport:
     """Balance every transformer of the map against chunks of meters that share one calendar."""
     transformers, suspects = [], []

@@ -34,7 +34,7 @@ def read_feeder_map(path: Path, encoding: str = "utf-8") -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Network:
+class FeederNetwork:
     transformer_of: pd.Series
     transformers: Meters
 

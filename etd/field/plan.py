@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from etd.detector.batch import Population, Source, score_chunks
+from etd.detector.batch import MeterChunks, Population, score_chunks
 from etd.detector.features.panel import reading_ends
 from etd.detector.features.totals import totals_kwh
 from etd.detector.lookout import Lookout
@@ -15,7 +15,7 @@ from etd.errors import EtdError
 from etd.field.cases import Case, collect_cases
 from etd.field.choose import choose_visits, gain_by_visits, with_gain
 from etd.field.feeders import ESTIMATES, FeederReport, feeder_report, raise_suspects
-from etd.field.network import Network
+from etd.field.network import FeederNetwork
 from etd.field.settings import PlanSettings
 from etd.field.triage import CATEGORIES, set_apart, with_silent_apart
 
@@ -48,7 +48,7 @@ class Survey:
     readings_sha256: str
 
 
-def survey(model: Lookout, source: Source, population: Population) -> Survey:
+def survey(model: Lookout, source: MeterChunks, population: Population) -> Survey:
     tables, id_hash, kwh_hash = [], hashlib.sha256(), hashlib.sha256()
     for chunk, scores in score_chunks(model, source, population=population):
         scores = scores.set_index("meter_id").loc[chunk.ids].rename_axis("meter_id").reset_index()
@@ -108,10 +108,10 @@ def _name(found: Survey, visits: pd.DataFrame) -> str:
 
 def make_plan(
     model: Lookout,
-    source: Source,
+    source: MeterChunks,
     settings: PlanSettings,
     outcomes: pd.DataFrame | None = None,
-    network: Network | None = None,
+    network: FeederNetwork | None = None,
 ) -> Plan:
     """Memory holds a chunk of readings, a row for each meter, and the chosen meters' readings."""
     feeders = feeder_report(source.chunks(), network, settings.technical_loss) if network else None

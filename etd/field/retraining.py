@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from etd.detector.batch import Population, Source, train_files
+from etd.detector.batch import MeterChunks, Population, train_files
 from etd.detector.lookout import SCORED, Lookout
 from etd.evaluate.ranking import Ranking
 from etd.field.labels import LABEL_OF_OUTCOME, label_meters, labelled_visits
@@ -21,7 +21,7 @@ FOLDS = 3
 
 
 def _scores_before_visits(
-    models: Sequence[Lookout], source: Source, outcomes: pd.DataFrame
+    models: Sequence[Lookout], source: MeterChunks, outcomes: pd.DataFrame
 ) -> pd.DataFrame:
     """A column for each model, and a row for each visited meter as it was before the visit."""
     population, ids, parts = Population(source, models[0].convert), outcomes["meter_id"], []

@@ -47,16 +47,16 @@ class CatBoost(Model):
     def score(self, rows: Rows) -> np.ndarray:
         return self.classifier.predict_proba(rows.values, thread_count=thread_count())[:, 1]
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, MEMBER)
             self.classifier.save_model(path)
             return {MEMBER: path.read_bytes()}
 
-    def restore(self, members: dict[str, bytes]) -> None:
+    def restore(self, files: dict[str, bytes]) -> None:
         from catboost import CatBoostClassifier
 
-        self.classifier = CatBoostClassifier().load_model(blob=members[MEMBER])
+        self.classifier = CatBoostClassifier().load_model(blob=files[MEMBER])
 
 
 MODEL = CatBoost

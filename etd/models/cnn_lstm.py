@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import PositiveInt
 
 from etd.models.base.convolution import ConvolutionSettings, convolve_weeks
-from etd.models.base.network import Network
+from etd.models.base.network import KerasModel
 
 
-class CnnLstm(Network):
+class CnnLstm(KerasModel):
     slowness = 2
 
     class Settings(ConvolutionSettings):

@@ -44,13 +44,13 @@ class PipelineLookout(Model):
             scores = table["score"].loc[context.meters.ids].to_numpy(dtype=float)[meter]
         return np.nan_to_num(scores)  # what cannot be judged is not accused
 
-    def to_members(self) -> dict[str, bytes]:
-        return self.detector.to_members()
+    def to_files(self) -> dict[str, bytes]:
+        return self.detector.to_files()
 
-    def restore(self, members: dict[str, bytes]) -> None:
+    def restore(self, files: dict[str, bytes]) -> None:
         from etd.detector.lookout import Lookout
 
-        self.detector = Lookout.from_members(members)
+        self.detector = Lookout.from_files(files)
 
 
 MODEL = PipelineLookout

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from etd.models.base.network import Network
+from etd.models.base.network import KerasModel
 
 
-class Mlp(Network):
+class Mlp(KerasModel):
     def body(self, series: Any) -> Any:
         for units in (2 * self.settings.units, self.settings.units):
             series = self.layers.Dense(units, activation="relu")(series)

@@ -11,7 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from etd.models.base.contract import Rows
 from etd.models.base.convolution import ConvolutionSettings, convolve_weeks
-from etd.models.base.network import Network, load_keras
+from etd.models.base.network import KerasModel, load_keras
 
 MARGIN = 1.0
 
@@ -29,7 +29,7 @@ def contrastive_loss(labels: Any, embeddings: Any) -> Any:
     return (apart + together) / 2
 
 
-class Siamese(Network):
+class Siamese(KerasModel):
     default_threshold = 0.0
     slowness = 2
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from etd.models.base.network import Network, NetworkSettings, load_keras
+from etd.models.base.network import KerasModel, NetworkSettings, load_keras
 
 # Twice each reading less its two neighbours: across days, and across weeks.
 ACROSS_DAYS = np.array([[0, 0, 0], [-1, 2, -1], [0, 0, 0]])
 DIFFERENCE_FILTERS = np.stack([ACROSS_DAYS, ACROSS_DAYS.T], axis=-1)[:, :, None, :]
 
 
-class WideDeepCnn(Network):
+class WideDeepCnn(KerasModel):
     class Settings(NetworkSettings):
         filters: PositiveInt = 15
 

@@ -49,14 +49,14 @@ class XGBoost(Model):
     def score(self, rows: Rows) -> np.ndarray:
         return self.booster.inplace_predict(rows.values)
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         return {MEMBER: bytes(self.booster.save_raw("ubj"))}
 
-    def restore(self, members: dict[str, bytes]) -> None:
+    def restore(self, files: dict[str, bytes]) -> None:
         import xgboost
 
         self.booster = xgboost.Booster(
-            {"nthread": thread_count()}, model_file=bytearray(members[MEMBER])
+            {"nthread": thread_count()}, model_file=bytearray(files[MEMBER])
         )
 
 

@@ -39,7 +39,7 @@ class Job:
         return self.input(name) if self.inputs[name] else None
 
     @property
-    def marks(self) -> dict[str, Any]:
+    def origin(self) -> dict[str, Any]:
         """What every output says of its origin."""
-        marks = {"data": "synthetic" if self.is_synthetic else "real"}
-        return marks | {key: self.params[key] for key in ("protocol",) if key in self.params}
+        origin = {"data": "synthetic" if self.is_synthetic else "real"}
+        return origin | {key: self.params[key] for key in ("protocol",) if key in self.params}

@@ -29,7 +29,7 @@ def _hashes(paths: Iterable[Path]) -> dict[str, str | None]:
 
 def causes(job: Job) -> dict[str, Any]:
     inputs = _hashes(path for paths in job.inputs.values() for path in paths)
-    return job.marks | {"skipped": job.skip_reason} | recipe(job) | {"inputs": inputs}
+    return job.origin | {"skipped": job.skip_reason} | recipe(job) | {"inputs": inputs}
 
 
 def write_record(job: Job, causes_at_start: dict[str, Any]) -> None:

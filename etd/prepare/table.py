@@ -26,13 +26,13 @@ class Table:
     series: dict[str, np.ndarray] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
 
-    def write(self, path: Path, marks: dict[str, str]) -> None:
-        """`marks` say whether the data is synthetic, and under which protocol."""
+    def write(self, path: Path, origin: dict[str, str]) -> None:
+        """`origin` say whether the data is synthetic, and under which protocol."""
         table = pa.Table.from_pandas(self.frame, preserve_index=False)
         for name, array in self.series.items():
             lists = pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
             table = table.append_column(name, lists)
-        facts = json.dumps({"format_version": FORMAT_VERSION, **marks, "about": self.about})
+        facts = json.dumps({"format_version": FORMAT_VERSION, **origin, "about": self.about})
         width = max((array.shape[1] for array in self.series.values()), default=1)
         with atomic_path(path) as scratch:
             pq.write_table(

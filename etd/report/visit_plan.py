@@ -6,7 +6,7 @@ from typing import Any
 
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.field.network import Network
+from etd.field.network import FeederNetwork
 from etd.field.outcomes import read_outcomes
 from etd.field.plan import make_plan
 from etd.field.settings import PlanSettings
@@ -36,7 +36,7 @@ def write_plan(
     refuse_to_overwrite_findings(out / FILE_NAME)
     model = Lookout.load(model_path)
     outcomes = read_outcomes(outcomes_path) if outcomes_path else None
-    network = Network.read(feeder_map, transformer_paths, options) if feeder_map else None
+    network = FeederNetwork.read(feeder_map, transformer_paths, options) if feeder_map else None
     with open_meters(paths, options) as source:
         plan = make_plan(model, source, settings, outcomes, network)
     plan.summary["model_sha256"] = sha256(model_path)

@@ -7,7 +7,7 @@ the day round, or raising it) makes the readings more likely; on an honest day i
 import numpy as np
 
 from etd.detector.features.panel import Panel
-from etd.detector.learners.network import Network
+from etd.detector.learners.network import DenseNetwork
 from etd.windows import Features, earlier, mean, median, quantiles
 
 COMPONENTS = 3
@@ -87,15 +87,17 @@ class _Inputs:
         return inputs, (today - self.anchor).ravel()
 
 
-def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> Network:
+def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> DenseNetwork:
     inputs, targets = _Inputs(panel, panel.kwh.shape[1]).given(panel.log_kw)
     is_used = is_honest.repeat(panel.kwh.shape[2]) & np.isfinite(targets)
     steps = int(np.clip(is_used.sum() // 140, 100, MAX_STEPS))
     widths = (64, 32, 3 * COMPONENTS)
-    return Network.fit(inputs[is_used], targets[is_used], loss_gradient, widths, steps, seed, 0.25)
+    return DenseNetwork.fit(
+        inputs[is_used], targets[is_used], loss_gradient, widths, steps, seed, 0.25
+    )
 
 
-def forecast_features(forecaster: Network, panel: Panel, last: int) -> Features:
+def forecast_features(forecaster: DenseNetwork, panel: Panel, last: int) -> Features:
     context, today = _Inputs(panel, last), panel.log_kw[:, -last:]
 
     def fits(days: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 
 from etd.detector.learners.calibration import fit_logistic, logit, sigmoid
-from etd.detector.learners.network import Network
+from etd.detector.learners.network import DenseNetwork
 from etd.hardware import has_gpu
 from etd.windows import Features, as_matrix
 from etd.workers import in_parallel
@@ -32,7 +32,7 @@ class Member:
     """Boosted trees for each group of attacks, whose odds add up, and perhaps a network."""
 
     experts: list[xgboost.Booster]
-    network: Network | None
+    network: DenseNetwork | None
 
     @classmethod
     def fit(
@@ -44,7 +44,7 @@ class Member:
             experts.append(_boost(matrix[is_used], labels[is_used], recipe, seed))
         if recipe.network_steps:
             steps = min(recipe.network_steps, len(labels) // 20 + 100)
-            network = Network.fit(
+            network = DenseNetwork.fit(
                 matrix, labels, _log_loss_gradient, NETWORK_WIDTHS, steps, seed, 0.5, dropout=0.2
             )
         return cls(experts, network)
@@ -58,7 +58,7 @@ class Member:
             trees + NETWORK_SHARE * (self.network(matrix)[:, 0] - trees) if self.network else trees
         )
 
-    def to_members(self, name: str) -> dict[str, bytes]:
+    def to_files(self, name: str) -> dict[str, bytes]:
         trees = {
             f"{name}/expert{number}.ubj": bytes(expert.save_raw("ubj"))
             for number, expert in enumerate(self.experts)
@@ -66,12 +66,12 @@ class Member:
         return trees | ({f"{name}/network.npy": self.network.to_bytes()} if self.network else {})
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes], name: str, experts: int) -> Self:
+    def from_files(cls, members: dict[str, bytes], name: str, experts: int) -> Self:
         files = (members[f"{name}/expert{number}.ubj"] for number in range(experts))
         weights = members.get(f"{name}/network.npy")
         return cls(
             [xgboost.Booster({"nthread": 1}, model_file=bytearray(file)) for file in files],
-            Network.from_bytes(weights) if weights else None,
+            DenseNetwork.from_bytes(weights) if weights else None,
         )
 
 
@@ -131,19 +131,19 @@ class Committee:
                 margins[is_held_out] = member.margins(matrix[is_held_out])
         return self.slope * margins + self.intercept
 
-    def to_members(self, name: str) -> dict[str, bytes]:
+    def to_files(self, name: str) -> dict[str, bytes]:
         header = {"names": self.names, "slope": self.slope, "intercept": self.intercept}
         experts = [len(member.experts) for member in self.members]
         files = {f"{name}.json": json.dumps(header | {"experts": experts}).encode()}
         for fold, member in enumerate(self.members):
-            files |= member.to_members(f"{name}{fold}")
+            files |= member.to_files(f"{name}{fold}")
         return files
 
     @classmethod
-    def from_members(cls, members: dict[str, bytes], name: str) -> Self:
+    def from_files(cls, members: dict[str, bytes], name: str) -> Self:
         header = json.loads(members[f"{name}.json"])
         fitted = [
-            Member.from_members(members, f"{name}{fold}", experts)
+            Member.from_files(members, f"{name}{fold}", experts)
             for fold, experts in enumerate(header.pop("experts"))
         ]
         return cls(members=fitted, **header)

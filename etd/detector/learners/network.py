@@ -19,7 +19,7 @@ LossGradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Network:
+class DenseNetwork:
     """Standardised inputs, with gaps at the mean, then ReLU layers whose last row is the bias."""
 
     centre: np.ndarray

@@ -63,9 +63,9 @@ class Model(ABC):
         """A number for each row; higher means theft."""
 
     @abstractmethod
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         """The fitted state as data-only files: never a pickle."""
 
     @abstractmethod
-    def restore(self, members: dict[str, bytes]) -> None:
-        """The reverse of `to_members`."""
+    def restore(self, files: dict[str, bytes]) -> None:
+        """The reverse of `to_files`."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from etd.models.base.network import Network, NetworkSettings
+from etd.models.base.network import KerasModel, NetworkSettings
 
 MAX_POOLED_WEEKS = 20
 
@@ -17,7 +17,7 @@ class ConvolutionSettings(NetworkSettings):
     dense_units: PositiveInt = 128
 
 
-def convolve_weeks(model: Network, series: Any) -> Any:
+def convolve_weeks(model: KerasModel, series: Any) -> Any:
     """Features for each stretch of weeks. Pooling halves a long grid after each layer."""
     layers = model.layers
     weeks = model.grid(series)

@@ -65,7 +65,7 @@ def load_keras() -> Any:
     return keras
 
 
-class Network(Model):
+class KerasModel(Model):
     """A subclass supplies `body`; the default head is one sigmoid unit."""
 
     Settings: type[NetworkSettings] = NetworkSettings  # type: ignore[misc]
@@ -169,13 +169,13 @@ class Network(Model):
     def score(self, rows: Rows) -> np.ndarray:
         return self.outputs(rows)[:, 0]
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         buffer = io.BytesIO()
         np.savez(buffer, *self.network.get_weights(), **self.state)
         return {MEMBER: buffer.getvalue()}
 
-    def restore(self, members: dict[str, bytes]) -> None:
-        self.state = dict(np.load(io.BytesIO(members[MEMBER]), allow_pickle=False))
+    def restore(self, files: dict[str, bytes]) -> None:
+        self.state = dict(np.load(io.BytesIO(files[MEMBER]), allow_pickle=False))
         self.build()
         count = len(self.network.weights)
         self.network.set_weights([self.state.pop(f"arr_{index}") for index in range(count)])

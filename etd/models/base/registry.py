@@ -41,21 +41,19 @@ def save_models(path: Path, kind: str, folds: list[Model], data: dict[str, Any])
             for model in folds
         ],
     }
-    members = {
+    files = {
         f"fold{fold}/{name}": content
         for fold, model in enumerate(folds)
-        for name, content in model.to_members().items()
+        for name, content in model.to_files().items()
     }
-    write_artifact(path, manifest, members, model_class(kind).libraries)
+    write_artifact(path, manifest, files, model_class(kind).libraries)
 
 
 def load_model(path: Path, fold: int = 0) -> Model:
     """One fold's fit from a file under models/."""
-    manifest, members = read_artifact(path)
+    manifest, files = read_artifact(path)
     prefix = f"fold{fold}/"
-    stored = {
-        name.removeprefix(prefix): members[name] for name in members if name.startswith(prefix)
-    }
+    stored = {name.removeprefix(prefix): files[name] for name in files if name.startswith(prefix)}
     if not stored:
         raise EtdError(f"{path}: holds no fit for fold {fold} of a pipeline experiment.")
     model = create_model(manifest["model"], **manifest["parameters"][fold])

@@ -37,18 +37,18 @@ class ScikitModel(Model):
             return self.estimator.predict_proba(rows.values)[:, 1]
         return self.estimator.decision_function(rows.values)
 
-    def to_members(self) -> dict[str, bytes]:
+    def to_files(self) -> dict[str, bytes]:
         import skops.io
 
         return {MEMBER: skops.io.dumps(self.estimator)}
 
-    def restore(self, members: dict[str, bytes]) -> None:
+    def restore(self, files: dict[str, bytes]) -> None:
         import skops.io
 
-        foreign = set(skops.io.get_untrusted_types(data=members[MEMBER])) - set(TRUSTED_TYPES)
+        foreign = set(skops.io.get_untrusted_types(data=files[MEMBER])) - set(TRUSTED_TYPES)
         if foreign:
             raise EtdError(
                 f"Loading this model would run code of {', '.join(sorted(foreign))}. If you trust "
                 f"it, unzip the file and open {MEMBER} with skops.io.load."
             )
-        self.estimator = skops.io.loads(members[MEMBER], trusted=TRUSTED_TYPES)
+        self.estimator = skops.io.loads(files[MEMBER], trusted=TRUSTED_TYPES)

@@ -11,4 +11,4 @@ def run(job: Job) -> None:
         balanced = balance_then_split(examples, settings, SplitSettings(**params["split"]), seed)
     else:
         balanced = balance_training(examples, Table.read(job.input("splits")), settings, seed)
-    balanced.write(job.outputs["balanced"], job.marks)
+    balanced.write(job.outputs["balanced"], job.origin)

@@ -10,7 +10,7 @@ def run(job: Job) -> None:
     result = evaluate(
         scores, EvaluateSettings(**params["evaluate"]), params["protocol"], params["seed"]
     )
-    write_json(job.outputs["metrics"], job.marks | result.metrics)
-    write_json(job.outputs["details"], job.marks | result.details)
+    write_json(job.outputs["metrics"], job.origin | result.metrics)
+    write_json(job.outputs["details"], job.origin | result.details)
     for name, curve in (("roc", result.roc), ("pr", result.pr)):
-        write_text(job.outputs[name], curve.assign(**job.marks).to_csv(index=False))
+        write_text(job.outputs[name], curve.assign(**job.origin).to_csv(index=False))

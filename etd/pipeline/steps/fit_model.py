@@ -1,4 +1,4 @@
-from etd.evaluate.folds import Experiment, fit_folds
+from etd.evaluate.folds import PreparedData, fit_folds
 from etd.models.base.registry import model_class, save_models
 from etd.pipeline.hashes import file_hash
 from etd.pipeline.job import Job
@@ -8,7 +8,7 @@ from etd.prepare.table import Table
 
 def run(job: Job) -> None:
     entry = job.params["model"]
-    experiment = Experiment(
+    experiment = PreparedData(
         Table.read(
             job.input("examples"), ("kwh",) if model_class(entry["kind"]).needs_context else ()
         ),
@@ -18,5 +18,5 @@ def run(job: Job) -> None:
     )
     models, scores = fit_folds(experiment, entry, job.params["seed"])
     sha256 = {str(job.input(name)): file_hash(job.input(name)) for name in job.inputs}
-    save_models(job.outputs["model"], entry["kind"], models, job.marks | {"sha256": sha256})
-    scores.write(job.outputs["scores"], job.marks)
+    save_models(job.outputs["model"], entry["kind"], models, job.origin | {"sha256": sha256})
+    scores.write(job.outputs["scores"], job.origin)

@@ -7,5 +7,5 @@ from etd.read.load import read_meters
 def run(job: Job) -> None:
     settings = InterpolateSettings(**job.params["interpolate"])
     interpolate(read_meters(job.inputs["readings"]), settings).write(
-        job.outputs["filled"], job.marks
+        job.outputs["filled"], job.origin
     )

@@ -7,4 +7,4 @@ from etd.read.parts import join_parts
 def run(job: Job) -> None:
     part_of = dict(zip(job.inputs["files"], job.inputs["parts"], strict=True))
     quality = join_parts(part_of, job.outputs["readings"], ReadOptions(**job.params))
-    write_json(job.outputs["quality"], job.marks | quality.as_dict())
+    write_json(job.outputs["quality"], job.origin | quality.as_dict())

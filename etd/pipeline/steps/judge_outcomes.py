@@ -10,4 +10,4 @@ def run(job: Job) -> None:
         metrics = outcome_metrics(
             job.input("model"), job.inputs["readings"], ReadOptions(), outcomes
         )
-    write_json(job.outputs["metrics"], job.marks | metrics)
+    write_json(job.outputs["metrics"], job.origin | metrics)

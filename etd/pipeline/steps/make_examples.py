@@ -13,4 +13,4 @@ def run(job: Job) -> None:
         examples = day_examples(
             filled, attacks, params["scale"], params["protocol"], params["seed"]
         )
-    examples.write(job.outputs["examples"], job.marks)
+    examples.write(job.outputs["examples"], job.origin)

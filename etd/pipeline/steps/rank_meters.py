@@ -9,4 +9,4 @@ from etd.prepare.table import Table
 def run(job: Job) -> None:
     shards = [Table.read(path).frame for path in job.inputs["shards"]]
     scores = ranked(pd.concat(shard for shard in shards if len(shard)))
-    write_spreadsheet(scores.assign(**job.marks), job.outputs["scores"])
+    write_spreadsheet(scores.assign(**job.origin), job.outputs["scores"])

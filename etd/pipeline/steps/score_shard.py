@@ -10,4 +10,4 @@ def run(job: Job) -> None:
     shard = int(job.wildcards["shard"]), job.params["shards"]
     with open_meters(job.inputs["readings"], ReadOptions()) as source:
         scores = score_source(Lookout.load(job.input("model")), source, shard)
-    Table(scores).write(job.outputs["scores"], job.marks)
+    Table(scores).write(job.outputs["scores"], job.origin)

@@ -7,4 +7,4 @@ from etd.prepare.table import Table
 def run(job: Job) -> None:
     examples, params = Table.read(job.input("examples"), series=()), job.params
     splits = split(examples, SplitSettings(**params["split"]), params["protocol"], params["seed"])
-    splits.write(job.outputs["splits"], job.marks)
+    splits.write(job.outputs["splits"], job.origin)

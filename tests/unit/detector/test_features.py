@@ -16,7 +16,7 @@ from etd.detector.features.likelihood import fit_features, histograms
 from etd.detector.features.neighbours import Neighbours
 from etd.detector.features.peers import Peers
 from etd.detector.learners.calibration import fit_logistic
-from etd.detector.learners.network import Network
+from etd.detector.learners.network import DenseNetwork
 from etd.detector.unlabelled_theft import hidden_share
 from etd.meters import DAY, Meters
 from etd.simulate.attacks import ATTACKS, apply_attack, swap
@@ -70,7 +70,7 @@ def test_the_forecast_density_is_students_t_and_its_gradient_is_right():
 def test_the_network_learns_what_no_line_can():
     inputs = np.random.default_rng(0).uniform(-1, 1, (2000, 2)).astype(np.float32)
     targets = inputs[:, :1] * inputs[:, 1:]
-    network = Network.fit(inputs, targets, np.subtract, (32, 1), 600, seed=0, decay=0)
+    network = DenseNetwork.fit(inputs, targets, np.subtract, (32, 1), 600, seed=0, decay=0)
     assert np.abs(network(inputs) - targets).mean() < 0.03
 
 

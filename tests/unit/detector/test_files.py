@@ -96,7 +96,7 @@ def test_the_file_records_its_origin_and_holds_only_data(labelled_model, tmp_pat
     ],
 )
 def test_other_files_are_refused_by_name(daily_model, tmp_path, name, change, message):
-    write_artifact(tmp_path / "odd.etd", {"model": name}, daily_model.to_members() | change, [])
+    write_artifact(tmp_path / "odd.etd", {"model": name}, daily_model.to_files() | change, [])
     with pytest.raises(EtdError, match=f"odd.etd.*{message}"):
         Lookout.load(tmp_path / "odd.etd")
 
@@ -138,7 +138,7 @@ def test_threads_change_neither_a_model_nor_its_scores(monkeypatch, slots_per_da
     for threads in ("1", "3"):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         model = Lookout.train(meters)
-        results.append((model.to_members(), model.score(meters).to_csv()))
+        results.append((model.to_files(), model.score(meters).to_csv()))
     assert results[0] == results[1]
 
 

@@ -87,7 +87,7 @@ def test_ids_and_order_reach_neither_model_nor_scores():
     meters = demo_homes(30, 30, 1, seed=2)
     renamed = Meters.from_array(meters.ids[::-1], meters.start, DAY, meters.kwh)
     first, second = Lookout.train(meters), Lookout.train(renamed)
-    assert first.to_members() == second.to_members()
+    assert first.to_files() == second.to_files()
     scores = by_id(first.score(meters), meters)["score"].to_numpy()
     np.testing.assert_array_equal(scores, by_id(first.score(renamed), meters)["score"][::-1])
 

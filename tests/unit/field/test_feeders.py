@@ -7,7 +7,7 @@ import pytest
 from etd.datasets.demo import demo_homes
 from etd.errors import EtdError
 from etd.field.feeders import feeder_report, raise_suspects
-from etd.field.network import Network, read_feeder_map
+from etd.field.network import FeederNetwork, read_feeder_map
 from etd.meters import DAY, Meters
 from etd.read.intervals import to_interval
 
@@ -16,7 +16,7 @@ FEEDER = np.arange(36) % 3
 NAMES = np.array(["T0", "T1", "T2"])
 LOAD = np.array([HOMES.kwh[feeder == FEEDER].sum(axis=0) for feeder in range(3)])
 TECHNICAL = 0.01 * LOAD.mean() + 0.02 * LOAD**2 / LOAD.mean(axis=1, keepdims=True)
-NETWORK = Network(
+NETWORK = FeederNetwork(
     pd.Series(NAMES[FEEDER], HOMES.ids),
     Meters.from_array(NAMES, HOMES.start, HOMES.interval, LOAD + TECHNICAL),
 )

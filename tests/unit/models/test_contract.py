@@ -10,13 +10,13 @@ from sklearn.metrics import roc_auc_score
 
 from etd.errors import EtdError
 from etd.models.base.contract import Rows
-from etd.models.base.network import Network
+from etd.models.base.network import KerasModel
 from etd.models.base.registry import KINDS, create_model, load_model, model_class, save_models
 from etd.models.siamese import contrastive_loss
 from tests.conftest import FORMATS
 
 ROW_KINDS = [kind for kind in KINDS if not model_class(kind).needs_context]
-NETWORKS = [kind for kind in KINDS if issubclass(model_class(kind), Network)]
+NETWORKS = [kind for kind in KINDS if issubclass(model_class(kind), KerasModel)]
 SETTINGS = {kind: {"epochs": 6, "batch_size": 32, "units": 16} for kind in NETWORKS}
 SETTINGS["cnn_lstm"] |= {"lstm_layers": 2}
 SETTINGS["estimator"] = {"estimator": "sklearn.ensemble.ExtraTreesClassifier"}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from etd.datasets.demo import demo_consumers, demo_homes
 from etd.errors import EtdError
-from etd.evaluate.folds import Experiment, fit_folds
+from etd.evaluate.folds import PreparedData, fit_folds
 from etd.evaluate.settings import EvaluateSettings
 from etd.evaluate.summary import evaluate
 from etd.meters import Meters
@@ -36,7 +36,7 @@ def scores_of(examples, protocol="honest", folds=1, model=None):
     else:
         balanced = balance_training(examples, splits, BalanceSettings(), 0)
     entry = model_entry("knn", model or {"neighbours": 5})
-    return fit_folds(Experiment(examples, splits, balanced, lambda: None), entry, 0)[1]
+    return fit_folds(PreparedData(examples, splits, balanced, lambda: None), entry, 0)[1]
 
 
 def metrics_of(scores, protocol="honest"):
