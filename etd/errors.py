@@ -19,8 +19,10 @@ def exit_on_user_error() -> Iterator[None]:
     """End the process with one line for bad input, a full disk or Ctrl-C."""
     try:
         yield
-    except (EtdError, OSError) as error:
+    except EtdError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {f'{error.filename}: {error.strerror}' if error.filename else error}")
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes.", file=sys.stderr)
         sys.exit(130)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -37,11 +38,14 @@ def run_out_of_space():
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
 
-@pytest.mark.parametrize("command", ["ingest", "train"])
-def test_a_disk_that_fills_keeps_the_earlier_output(tmp_path, command):
+@pytest.mark.parametrize(
+    ("command", "stored"), [("ingest", "dataset_v1.parquet"), ("train", "lookout_v1.etd")]
+)
+def test_a_disk_that_fills_keeps_the_earlier_output(tmp_path, command, stored):
     write_sgcc_table(demo_consumers(100, 40, 0), tmp_path / "data.csv")
     out = tmp_path / "out.parquet"
-    out.write_text("earlier")
+    earlier = (Path(__file__).parents[1] / "formats" / stored).read_bytes()
+    out.write_bytes(earlier)
     code = "from etd.cli.main import main; main()"
     done = subprocess.run(
         [sys.executable, "-B", "-c", code, command, tmp_path / "data.csv", "-o", out],
@@ -52,5 +56,5 @@ def test_a_disk_that_fills_keeps_the_earlier_output(tmp_path, command):
     assert done.returncode == 1
     assert "File too large" in done.stderr
     assert "Traceback" not in done.stderr
-    assert out.read_text() == "earlier"
+    assert out.read_bytes() == earlier
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "out.parquet"]
