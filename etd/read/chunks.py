@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from etd.clock import DAY_S
+from etd.intervals import MIN_SEEN
 from etd.meters import Meters
 from etd.read.arrays import run_starts
 from etd.read.collect.spill import Shelf, Shelved
 from etd.read.collection import Collection
-from etd.read.energy.grid import MIN_SEEN, Intervals
-from etd.read.intervals import as_timedelta
-from etd.read.options import DAY_S
+from etd.read.energy.grid import Intervals
 from etd.read.readings import NO_DAY, Columns
 
 CHUNK_CELLS = 20_000_000
@@ -38,7 +38,7 @@ class MeterSource:
         self._groups = [self._store(cells) for cells in collection.groups()]
         collection.require_readings()
         self.quality = collection.quality()
-        self.interval = as_timedelta(self._calendar.interval_s)
+        self.interval = self._calendar.interval
         first, last = collection.index_range or (0, 0)
         per_day = max(1, DAY_S // self._calendar.interval_s)
         self._first = first // per_day * per_day

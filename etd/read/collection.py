@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from etd.errors import EtdError
+from etd.intervals import MONTH_S, Calendar, interval_name, interval_seconds
 from etd.progress import progress
 from etd.read import limits
 from etd.read.cells.stamps import stamp_text
@@ -15,11 +16,11 @@ from etd.read.collect.intake import Intake
 from etd.read.collect.spill import Shelf
 from etd.read.collect.steps import StepGauge, natural_interval
 from etd.read.energy.context import Context
-from etd.read.energy.grid import Calendar, Intervals, add_up, finish
+from etd.read.energy.grid import Intervals, add_up, finish
 from etd.read.energy.registers import decide_registers
 from etd.read.energy.repeats import drop_repeats
 from etd.read.energy.spans import to_spans
-from etd.read.options import MONTH_S, ReadOptions, interval_name, interval_seconds
+from etd.read.options import ReadOptions
 from etd.read.quality.account import FATES, FINDINGS, Quality, Tally
 from etd.read.quality.findings import Inspector
 from etd.read.readings import Readings, compact, constant

@@ -1,33 +1,14 @@
 """Every option of reading, shared by the commands and by datasets in params.yaml."""
 
 import codecs
-import re
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import field_validator
 
+from etd.intervals import interval_name, interval_seconds
 from etd.settings import Frozen
-
-DAY_S = 86_400
-MONTH_S = 2_629_746
-"""The mean Gregorian month. As an interval, it stands for calendar months."""
-
-_SECONDS_IN = {"month": MONTH_S, "d": DAY_S, "h": 3600, "min": 60, "s": 1}
-
-
-def interval_seconds(text: str) -> int:
-    """The length of an interval such as 30min, 1h, 1d or 1month."""
-    match = re.fullmatch(r"([0-9]{0,6}) ?(month|d|h|min|s)", text.strip().lower())
-    seconds = int(match[1] or 1) * _SECONDS_IN[match[2]] if match else 0
-    if seconds != MONTH_S and (not seconds or DAY_S % seconds):
-        raise ValueError(f"'{text}' is not 1month, 1d or a divisor of a day such as 30min or 1h")
-    return seconds
-
-
-def interval_name(seconds: int) -> str:
-    return next(f"{seconds // n}{unit}" for unit, n in _SECONDS_IN.items() if seconds % n == 0)
 
 
 class ReadOptions(Frozen):

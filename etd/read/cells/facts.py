@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from etd.clock import DAY_S
 from etd.read.arrays import distinct
 from etd.read.cells import columns, names
 from etd.read.cells.numbers import MISSING_WORDS
 from etd.read.cells.stamps import NO_TIME, parse_stamps
 from etd.read.cells.times import check_years, date_order
 from etd.read.files.table import Block, Table
-from etd.read.options import DAY_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.readings import NO_DAY, FactRows
 
 _LABEL_OF = {

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etd.clock import DAY_S, to_local
 from etd.read.arrays import distinct, to_numpy
-from etd.read.cells.clock import to_local
 from etd.read.cells.dates import OrderVote, parse_clock, parse_clock_range, parse_date, split_hour
-from etd.read.options import DAY_S
 
 NO_TIME = np.iinfo(np.int64).min
 _SPREADSHEET_1970 = 25_569

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etd.clock import DAY_S, FIRST_YEAR, LAST_YEAR, to_local
 from etd.read.arrays import text_array
 from etd.read.cells import columns, names
-from etd.read.cells.clock import to_local
 from etd.read.cells.dates import DateOrderError
 from etd.read.cells.stamps import (
     NO_TIME,
@@ -20,8 +20,7 @@ from etd.read.cells.stamps import (
     stamp_text,
 )
 from etd.read.files.table import Block, Table
-from etd.read.limits import FIRST_YEAR, LAST_YEAR
-from etd.read.options import DAY_S, ReadOptions
+from etd.read.options import ReadOptions
 
 _FIRST_S, _END_S = np.array([str(FIRST_YEAR), str(LAST_YEAR + 1)], "M8[s]").astype(np.int64)
 _DATE_PARTS = [

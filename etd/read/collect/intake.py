@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from etd.errors import EtdError
+from etd.intervals import MONTH_S
 from etd.progress import progress
 from etd.read import limits
 from etd.read.cells.stamps import stamp_text
@@ -17,7 +18,7 @@ from etd.read.collect.steps import natural_interval
 from etd.read.files.sources import find_sources
 from etd.read.files.table import Table
 from etd.read.layouts.base.registry import understand
-from etd.read.options import MONTH_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.quality.account import Tally
 from etd.read.readings import Batch, Meaning, Understood, constant
 

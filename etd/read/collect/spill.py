@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from etd.clock import DAY_S
 from etd.read.arrays import run_starts
-from etd.read.options import DAY_S
 from etd.read.readings import Columns, Readings, compact, constant, is_constant
 
 PART_ROWS = 1_000_000

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from etd.clock import DAY_S
+from etd.intervals import MONTH_S
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.options import DAY_S, MONTH_S
 from etd.read.readings import Readings, compact, constant
 
 LOGGER_STEP_S = 300

@@ -4,57 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from etd.intervals import Calendar, is_well_seen
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.cells.clock import skipped_s
 from etd.read.cells.stamps import stamp_text
 from etd.read.collect.spill import relabel
 from etd.read.energy.context import Context
-from etd.read.limits import LAST_YEAR
-from etd.read.options import DAY_S, MONTH_S
 from etd.read.readings import Columns, Readings, compact, constant, is_constant
-
-MIN_SEEN = 0.5
-MAX_UNSEEN_S = 3600
-# From two years before 1970, for the start of a first yearly bill. Negative numbers wrap round.
-_MONTH_STARTS_S = (
-    np.roll(np.arange(-24, (LAST_YEAR - 1967) * 12), -24).astype("M8[M]").astype("M8[s]")
-)
-_MONTH_OF_DAY = (
-    np.roll(np.arange(-730, (LAST_YEAR - 1967) * 365), -730).astype("M8[D]").astype("M8[M]")
-)
-
-
-@dataclass(frozen=True)
-class Calendar:
-    """Intervals, numbered from 1970."""
-
-    interval_s: int
-
-    @property
-    def is_monthly(self) -> bool:
-        return self.interval_s == MONTH_S
-
-    def index(self, seconds: np.ndarray) -> np.ndarray:
-        if self.is_monthly:
-            return _MONTH_OF_DAY.view(np.int64)[seconds // DAY_S]
-        return seconds // self.interval_s
-
-    def start_s(self, index: np.ndarray) -> np.ndarray:
-        if self.is_monthly:
-            return _MONTH_STARTS_S.view(np.int64)[index]
-        return index.astype(np.int64, copy=False) * self.interval_s
-
-    def length_s(self, index: np.ndarray, timezone: str | None = None) -> np.ndarray:
-        """Without any skipped hour. It broadcasts over `index`."""
-        if not self.is_monthly and timezone is None:
-            return np.array([self.interval_s])
-        first_s, end_s = self.start_s(index), self.start_s(index + 1)
-        return end_s - first_s - skipped_s(first_s, end_s, timezone)
-
-
-def is_well_seen(seen: np.ndarray, length_s: np.ndarray | float) -> np.ndarray:
-    """Whether the mean power that was seen may stand for the whole interval."""
-    return (seen >= MIN_SEEN) | ((seen > 0) & ((1 - seen) * length_s <= MAX_UNSEEN_S))
 
 
 @dataclass(frozen=True)

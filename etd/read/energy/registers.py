@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from etd.clock import DAY_S, skipped_s
+from etd.intervals import MONTH_S
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.cells.clock import skipped_s
 from etd.read.energy.context import Context
-from etd.read.options import DAY_S, MONTH_S
 from etd.read.readings import Readings
 
 # A rise this many times the meter's usual rate is a new meter or a misreading.

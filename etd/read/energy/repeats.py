@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from etd.clock import is_repeated
 from etd.errors import EtdError
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.cells.clock import is_repeated
 from etd.read.energy.context import Context
 from etd.read.readings import Readings, compact
 

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from etd.clock import DAY_S, step_back
+from etd.intervals import MONTH_S, Calendar
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.cells.clock import step_back
 from etd.read.collect.steps import LOGGER_STEP_S
 from etd.read.energy.context import Context
-from etd.read.energy.grid import Calendar
 from etd.read.energy.registers import to_energy
-from etd.read.options import DAY_S, MONTH_S
 from etd.read.readings import Readings, compact, constant
 
 _MONTHS = Calendar(MONTH_S)

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from etd.clock import is_repeated
+from etd.intervals import interval_seconds
 from etd.read.arrays import run_lengths, run_starts, to_arrow
-from etd.read.cells.clock import is_repeated
-from etd.read.options import ReadOptions, interval_seconds
+from etd.read.options import ReadOptions
 from etd.read.readings import Meaning, Readings, compact, constant
 
 _FIRST_LINE = re.compile(rb'("?)\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\1,')

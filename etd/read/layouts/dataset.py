@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from etd.errors import refuse_newer
+from etd.intervals import Calendar, interval_name, interval_seconds
 from etd.read.arrays import text_array, to_arrow, to_numpy
 from etd.read.cells.times import check_years
 from etd.read.collect.roster import Census
-from etd.read.energy.grid import Calendar, Intervals
+from etd.read.energy.grid import Intervals
 from etd.read.files.containers import BLOCK_CELLS, ParquetTable
 from etd.read.files.sources import Source
 from etd.read.files.table import Table
-from etd.read.options import DEFAULTS, ReadOptions, interval_name, interval_seconds
+from etd.read.options import DEFAULTS, ReadOptions
 from etd.read.quality.account import Finding, Tally
 from etd.read.readings import Batch, FactRows, Meaning, Readings, Understood, compact, constant
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from etd.clock import DAY_S
 from etd.read.arrays import text_array
 from etd.read.cells import names
 from etd.read.cells.dates import DateOrderError, is_date
@@ -11,7 +12,7 @@ from etd.read.collect.steps import nearest_step
 from etd.read.files.table import Table
 from etd.read.layouts.base.cells import When
 from etd.read.layouts.base.meter_rows import meter_cells
-from etd.read.options import DAY_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.readings import Understood
 
 ORDER = 30

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from etd.clock import DAY_S
+from etd.intervals import MONTH_S
 from etd.read.cells import columns, names
 from etd.read.cells.channels import id_columns
 from etd.read.cells.facts import fact_columns, label_column
@@ -11,7 +13,7 @@ from etd.read.cells.stamps import NO_TIME
 from etd.read.cells.times import TimeColumns, dated_columns, time_columns
 from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.options import DAY_S, MONTH_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.readings import Understood
 
 ORDER = 60

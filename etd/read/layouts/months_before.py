@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from etd.intervals import MONTH_S
 from etd.read.cells import columns, names
 from etd.read.cells.times import TimeColumns, check_years, date_order, time_columns
 from etd.read.files.table import Block, Table
 from etd.read.layouts.base.cells import When
 from etd.read.layouts.base.meter_rows import meter_cells
-from etd.read.options import MONTH_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.readings import Understood
 
 ORDER = 40

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from etd.clock import DAY_S, to_local
 from etd.read.arrays import text_array
 from etd.read.cells import names
 from etd.read.cells.channels import Channels, series_key
-from etd.read.cells.clock import to_local
 from etd.read.cells.dates import parse_date
 from etd.read.cells.numbers import GARBLED, evident_decimal, parse_numbers
 from etd.read.cells.times import check_years
 from etd.read.files.table import Table
 from etd.read.files.text_table import TextTable
-from etd.read.options import DAY_S, ReadOptions
+from etd.read.options import ReadOptions
 from etd.read.quality.account import Tally
 from etd.read.readings import Batch, Meaning, Readings, Understood
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from etd.clock import DAY_S, skipped_s
+from etd.intervals import Calendar
 from etd.read.arrays import run_lengths, run_starts
-from etd.read.cells.clock import skipped_s
 from etd.read.cells.stamps import stamp_text
 from etd.read.collect.roster import Census
-from etd.read.energy.grid import Calendar, Intervals
-from etd.read.options import DAY_S
+from etd.read.energy.grid import Intervals
 from etd.read.quality.account import Tally
 
 SPIKE_RATIO = 30

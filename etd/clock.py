@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from etd.read.limits import LAST_YEAR
-from etd.read.options import DAY_S
+DAY_S = 86_400
+FIRST_YEAR, LAST_YEAR = 1971, 2099
+"""The years that a reading may have."""
 
 
 @cache
