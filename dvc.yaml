@@ -107,7 +107,7 @@ stages:
     cmd: sh workflow/python.sh workflow/scripts/fit_model.py root= experiment=${item.experiment} model=${item.model}
     deps:
     - lineage/recipes/fit_model/${item.experiment}/${item.model}.json
-    - data/interpolated/${item.experiment}.parquet
+    - data/readings
     - data/examples/${item.experiment}.parquet
     - data/splits/${item.experiment}.parquet
     - data/balanced/${item.experiment}.parquet

@@ -15,6 +15,9 @@ FORMAT = "etd-model"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 8 << 30
+# Beyond a small allowance, a file that claims to have shrunk this much is refused unopened.
+MAX_COMPRESSION = 50
+ALWAYS_UNPACKED_BYTES = 128 << 20
 
 
 def write_artifact(
@@ -34,13 +37,23 @@ def write_artifact(
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
+def _unpack(path: Path) -> dict[str, bytes]:
+    limit = min(ALWAYS_UNPACKED_BYTES + MAX_COMPRESSION * path.stat().st_size, MAX_UNPACKED_BYTES)
+    with zipfile.ZipFile(path) as archive:
+        entries = archive.infolist()
+        if sum(entry.file_size for entry in entries) > limit:
+            raise EtdError(
+                f"{path}: unpacks to more than {limit >> 20:,} MiB, which no model of its size "
+                "does. Train it again."
+            )
+        # Asking for the stated size keeps an entry that understates it from filling the memory.
+        return {entry.filename: archive.open(entry).read(entry.file_size) for entry in entries}
+
+
 def read_artifact(path: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The manifest and the other files. Truncated, foreign and newer files are refused."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise EtdError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB.")
-            files = {name: archive.read(name) for name in archive.namelist()}
+        files = _unpack(path)
         manifest = json.loads(files.pop(MANIFEST))
         if manifest["format"] == FORMAT:
             refuse_newer(path, manifest["format_version"], FORMAT_VERSION)

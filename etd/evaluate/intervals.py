@@ -1,7 +1,7 @@
 """Uncertainty from a bootstrap over meters, and paired comparisons of models."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ def margin(draws: np.ndarray, unit_count: int) -> float:
 
 
 def wilson_interval(share: float, out_of: float) -> tuple[float, float]:
-    """scipy.stats has it too, but takes longer to import than an evaluation takes."""
+    """The 95% interval of a share. scipy.stats has it too, but is slow to import."""
     weight = ndtri((1 + CONFIDENCE) / 2) ** 2 / out_of
     centre = (share + weight / 2) / (1 + weight)
     half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
@@ -50,7 +50,11 @@ def wilson_interval(share: float, out_of: float) -> tuple[float, float]:
 def interval(
     value: float, draws: np.ndarray, unit_count: int, out_of: float | None = None
 ) -> list[float]:
-    """For a share `out_of` some rows, at least Wilson's interval: no draw varies 0 of 12."""
+    """The 95% interval of a metric.
+
+    For a share `out_of` some number of rows, it is at least as wide as Wilson's interval. The
+    bootstrap alone would call 0 out of 12 certain, since every draw then gives 0 too.
+    """
     half = margin(draws, unit_count)
     low, high = value - half, value + half
     if out_of:
@@ -59,32 +63,39 @@ def interval(
     return [max(float(low), 0.0), min(float(high), 1.0)]
 
 
-def compare_pairs(
-    estimates: dict[str, float], draws: dict[str, list[float]], unit_count: int
+class Estimate(NamedTuple):
+    value: float
+    draws: list[float]
+    """The value under each draw of the bootstrap."""
+
+
+def compare(
+    estimates: dict[str, Estimate], unit_count: int, *, only_with_best: bool = False
 ) -> list[dict[str, Any]]:
-    """Each pair of models, the higher first. `is_real` allows for the number of pairs (Holm)."""
-    pairs: list[dict[str, Any]] = []
-    ranked = sorted(estimates, key=lambda name: (-estimates[name], name))
-    for higher, lower in itertools.combinations(ranked, 2):
-        lead = estimates[higher] - estimates[lower]
-        leads = np.subtract(draws[higher], draws[lower])
-        p_value = 1.0
-        if unit_count > 1 and lead > 0:
-            error = max(_standard_error(leads, unit_count), 1e-12)
-            p_value = float(2 * stdtr(unit_count - 1, -lead / error))
-        width = margin(leads, unit_count)
-        pairs.append(
-            {
-                "higher": higher,
-                "lower": lower,
-                "lead": lead,
-                "low": lead - width,
-                "high": lead + width,
-                "p_value": p_value,
-            }
-        )
+    """Paired tests of estimates that share their draws: every pair, or the best with each other.
+
+    A pair has `higher`, `lower`, the `lead`, its interval from `low` to `high`, and a `p_value`.
+    Its `is_real` allows for the number of pairs that were tested, by Holm's method.
+    """
+    ranked = sorted(estimates, key=lambda name: (-estimates[name].value, name))
+    pairs: list[dict[str, Any]] = [
+        {"higher": higher, "lower": lower}
+        | _paired_test(estimates[higher], estimates[lower], unit_count)
+        for higher, lower in itertools.combinations(ranked, 2)
+        if higher == ranked[0] or not only_with_best
+    ]
     is_real = True
     for position, pair in enumerate(sorted(pairs, key=lambda pair: pair["p_value"])):
         is_real = is_real and pair["p_value"] * (len(pairs) - position) < 1 - CONFIDENCE
         pair["is_real"] = is_real
     return pairs
+
+
+def _paired_test(higher: Estimate, lower: Estimate, unit_count: int) -> dict[str, Any]:
+    lead, leads = higher.value - lower.value, np.subtract(higher.draws, lower.draws)
+    p_value = 1.0
+    if unit_count > 1 and lead > 0:
+        error = max(_standard_error(leads, unit_count), 1e-12)
+        p_value = float(2 * stdtr(unit_count - 1, -lead / error))
+    width = margin(leads, unit_count)
+    return {"lead": lead, "low": lead - width, "high": lead + width, "p_value": p_value}

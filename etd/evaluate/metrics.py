@@ -10,7 +10,10 @@ from etd.prepare.settings import Protocol
 
 
 class Fold:
-    """A fold's test scores, ready to be measured again under any weighting of the meters."""
+    """A fold's test scores, ready to be measured again under any weighting of the units.
+
+    A unit is what the bootstrap draws: a meter with its twins or, in the paper's protocol, a row.
+    """
 
     def __init__(
         self,
@@ -21,8 +24,8 @@ class Fold:
     ) -> None:
         """`rows` are validation and test. Without a fixed threshold, validation chooses it."""
         self.settings = settings
-        live = rows[~rows["is_dormant"]]
-        test, validation = (live[live["part"] == part] for part in ("test", "validation"))
+        judged = rows[~rows["is_dormant"]]
+        test, validation = (judged[judged["part"] == part] for part in ("test", "validation"))
         self.labels, self.units = test["label"].to_numpy(), test["unit"].to_numpy()
         self.attacks = test["attack"].to_numpy()
         negated, self.block = np.unique(-test["score"].to_numpy(), return_inverse=True)
@@ -61,13 +64,10 @@ class Fold:
             return {}
         weighted = self.weighted(ranking)
         hits, false_alarms, misses, cleared = weighted.confusion(self.threshold).values()
-        strict = ranking.threshold_at(self.settings.false_alarm_rate)
         return {
             "roc_auc": ranking.roc_auc(),
             "pr_auc": weighted.pr_auc(),
-            "detection_rate": ratio(
-                ranking.confusion(strict)["true_positives"], ranking.theft.sum()
-            ),
+            "detection_rate": float(ranking.detection_at(self.settings.false_alarm_rate)),
             "precision": ratio(hits, hits + false_alarms),
             "recall": ratio(hits, hits + misses),
             "specificity": ratio(cleared, cleared + false_alarms),

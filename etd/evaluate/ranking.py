@@ -6,6 +6,9 @@ from typing import Self
 
 import numpy as np
 
+ROUNDING = 1e-12
+"""Two rates that differ by less than this are equal."""
+
 
 def ratio(numerator: float, denominator: float) -> float:
     return float(numerator / denominator) if denominator else 0.0
@@ -60,8 +63,13 @@ class Ranking:
 
     def threshold_at(self, false_alarm_rate: float) -> float:
         """The lowest score that flags at most this share of honest rows."""
-        allowed = np.searchsorted(self.false_alarms, false_alarm_rate + 1e-12, side="right")
+        allowed = np.searchsorted(self.false_alarms, false_alarm_rate + ROUNDING, side="right")
         return float(self.scores[allowed - 1]) if allowed else np.inf
+
+    def detection_at(self, false_alarm_rate: np.ndarray | float) -> np.ndarray:
+        """The share of theft that `threshold_at` flags, for each of these rates."""
+        allowed = np.searchsorted(self.false_alarms, false_alarm_rate + ROUNDING, side="right")
+        return np.append(0, self.recall)[allowed]
 
     def best_f1_threshold(self) -> float:
         total = self.precision + self.recall

@@ -6,6 +6,9 @@ from pydantic import Field, PositiveInt
 
 from etd.settings import Frozen, Share
 
+COMPARED_METRICS = ["roc_auc", "pr_auc", "detection_rate"]
+"""The metrics on which models and experiments are tested against each other."""
+
 
 class EvaluateSettings(Frozen):
     false_alarm_rate: Share = 0.015

@@ -1,109 +1,113 @@
-"""A model's stored scores to its metrics, curves and baselines."""
+"""Turns a model's stored scores into its metrics, their details, and its curves."""
 
+import hashlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from etd.evaluate.intervals import bootstrap, interval, mean_over_folds
 from etd.evaluate.metrics import Fold
-from etd.evaluate.ranking import Ranking
-from etd.evaluate.settings import EvaluateSettings
+from etd.evaluate.ranking import ROUNDING, Ranking
+from etd.evaluate.settings import COMPARED_METRICS, EvaluateSettings
 from etd.prepare.settings import Protocol
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 
-COMPARED_METRICS = ["roc_auc", "pr_auc", "detection_rate"]
 DECIMALS = 5
-CURVE_GRID = np.unique(np.r_[np.linspace(0, 0.05, 21), np.linspace(0, 1, 101)].round(4))
+CURVE_GRID = np.r_[np.linspace(0, 0.05, 51), np.linspace(0, 1, 101)].round(4)
+COLUMN_OF_BASELINE = {"mean_consumption": "mean_kwh", "share_of_gaps": "gap_share"}
 
 
 @dataclass(frozen=True)
 class Evaluation:
     metrics: dict[str, Any]
+    """Only the headline figures, so that `dvc metrics diff` stays short."""
     details: dict[str, Any]
-    """What only the report needs: bootstrap draws, baselines' intervals, learning curves."""
+    """Intervals, breakdowns, baselines, and what was tested. docs/results-files.md lists them."""
     roc: pd.DataFrame
     pr: pd.DataFrame
 
 
+class _Measured(NamedTuple):
+    folds: list[Fold]
+    figures: dict[str, float]
+    intervals: dict[str, list[float]]
+    draws: pd.DataFrame
+
+
 def evaluate(
-    scores: Table, settings: EvaluateSettings, protocol: Protocol, seed: int
+    scores: StepTable, settings: EvaluateSettings, protocol: Protocol, seed: int
 ) -> Evaluation:
-    rows = scores.frame.assign(
-        unit=_units(scores.frame, protocol), attack=scores.frame["attack"].fillna("")
-    )
-    unit_count = int(rows["unit"].max()) + 1
+    """Measures the test rows of a table of scores. Its validation rows set the thresholds."""
+    rows = scores.frame.assign(attack=scores.frame["attack"].fillna(""))
+    rows["unit"], unit_names = _units(rows, protocol)
+    # A repeat tests a row again, but adds nothing to the number of rows that were tested.
+    distinct = rows[rows["unit"] >= 0].drop_duplicates(["unit", "meter_id", "date", "attack"])
+    theft, honest = int(distinct["label"].sum()), int((distinct["label"] == 0).sum())
+    out_of = {"detection_rate": theft, "recall": theft, "fpr": honest, "specificity": honest}
 
-    def measure(rows: pd.DataFrame, threshold: float | None) -> tuple[list[Fold], dict, dict]:
+    def measure(rows: pd.DataFrame, threshold: float | None) -> _Measured:
         folds = [Fold(part, settings, protocol, threshold) for _, part in rows.groupby("fold")]
-        estimates = mean_over_folds(folds, np.ones(unit_count))
-        draws = bootstrap(folds, unit_count, settings.resamples, seed)
-        rates: dict[str, Any] = {name: round(value, DECIMALS) for name, value in estimates.items()}
-        out_of = _denominators(rows)
-        rates["intervals"] = {
-            name: [
-                round(end, DECIMALS)
-                for end in interval(value, draws[name].to_numpy(), unit_count, out_of.get(name))
-            ]
-            for name, value in estimates.items()
+        figures = mean_over_folds(folds, np.ones(len(unit_names)))
+        draws = bootstrap(folds, len(unit_names), settings.resamples, seed)
+        intervals = {
+            name: interval(value, draws[name].to_numpy(), len(unit_names), out_of.get(name))
+            for name, value in figures.items()
         }
-        return folds, rates, draws[COMPARED_METRICS].round(DECIMALS).to_dict("list")
+        return _Measured(folds, _rounded(figures), _rounded(intervals), draws)
 
-    folds, rates, draws = measure(
-        rows, scores.about["default_threshold"] if protocol == "paper" else None
-    )
-    baselines = {"always_theft": measure(rows.assign(score=1.0), 1.0)[1]}
+    about = dict(scores.about)
+    default_threshold = about.pop("default_threshold")
+    model = measure(rows, default_threshold if protocol == "paper" else None)
+    baselines = {"always_theft": measure(rows.assign(score=1.0), 1.0)}
     if not rows["is_made_up"].any():
-        for name, column in (("mean_consumption", "mean_kwh"), ("share_of_gaps", "gap_share")):
-            baselines[name] = measure(_ranked_by(rows, column), None)[1]
-    metrics = rates | _counts(folds, rows, settings)
-    metrics |= {
-        name: value
-        for name, value in scores.about.items()
-        if name not in ("folds", "default_threshold")
+        for name, column in COLUMN_OF_BASELINE.items():
+            baselines[name] = measure(_ranked_by(rows, column), None)
+
+    metrics: dict[str, Any] = model.figures | {
+        name: about.pop(name) for name in ("balance", "method")
     }
-    metrics["baselines"] = {
-        name: {metric: measured[metric] for metric in (*COMPARED_METRICS, "f1")}
-        for name, measured in baselines.items()
-    }
+    metrics["test_rows"] = len(distinct.drop_duplicates(["unit", "meter_id", "date"]))
+    # Results with the same units and the same draws of them can be compared in pairs.
+    drawn = (protocol, seed, unit_names.tolist(), model.draws.index.tolist())
     details = {
-        "draws": draws,
-        "unit_count": unit_count,
-        "baselines": baselines,
-        "folds": scores.about["folds"],
+        "intervals": model.intervals,
+        **_counts(model.folds, rows, settings),
+        "baselines": {
+            name: {**baseline.figures, "intervals": baseline.intervals}
+            for name, baseline in baselines.items()
+        },
+        **about,
+        "unit_count": len(unit_names),
+        "pairing": hashlib.sha256(repr(drawn).encode()).hexdigest(),
+        "draws": model.draws[COMPARED_METRICS].round(DECIMALS).to_dict("list"),
     }
-    return Evaluation(metrics, details, *_curves(folds))
+    return Evaluation(metrics, details, *_curves(model.folds, settings.false_alarm_rate))
 
 
-def _units(rows: pd.DataFrame, protocol: Protocol) -> np.ndarray:
-    """What the bootstrap draws, numbered from 0: groups of twins or, as the papers split, rows."""
-    is_drawn = ((rows["part"] == "test") & ~rows["is_dormant"]).to_numpy()
-    unit = (
-        rows["twin_group"]
-        if protocol == "honest"
-        else rows["row"].mask(rows["is_made_up"], -1 - rows.index)
-    )
+def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
+    return {name: np.round(value, DECIMALS).tolist() for name, value in figures.items()}
+
+
+def _units(rows: pd.DataFrame, protocol: Protocol) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's unit of the bootstrap, or -1 if the row is not tested, and the units' names."""
+    is_tested = ((rows["part"] == "test") & ~rows["is_dormant"]).to_numpy()
+    unit = rows["group"]
+    if protocol == "paper":
+        unit = rows["row"].mask(rows["is_made_up"], -1 - rows.index)
     numbers = np.full(len(rows), -1)
-    numbers[is_drawn] = np.unique(unit[is_drawn], return_inverse=True)[1]
-    return numbers
-
-
-def _denominators(rows: pd.DataFrame) -> dict[str, int]:
-    """The distinct test rows that each share is of."""
-    labels = rows[rows["unit"] >= 0].drop_duplicates(["unit", "row"])["label"]
-    theft, honest = int(labels.sum()), int((labels == 0).sum())
-    return {"detection_rate": theft, "recall": theft, "fpr": honest, "specificity": honest}
+    numbers[is_tested], names = pd.factorize(unit[is_tested], sort=True)
+    return numbers, names.to_numpy()
 
 
 def _ranked_by(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """Scores from one plain fact, high or low first as each fold's validation rows suggest."""
-    signs = {
-        fold: 1
-        if Ranking.of(part["label"].to_numpy(), part[column].to_numpy()).roc_auc() >= 0.5
-        else -1
-        for fold, part in rows[(rows["part"] == "validation") & ~rows["is_dormant"]].groupby("fold")
-    }
+    validation = rows[(rows["part"] == "validation") & ~rows["is_dormant"]]
+    signs = {}
+    for fold, part in validation.groupby("fold"):
+        roc_auc = Ranking.of(part["label"].to_numpy(), part[column].to_numpy()).roc_auc()
+        signs[fold] = 1 if roc_auc >= 0.5 else -1
     return rows.assign(score=rows[column] * rows["fold"].map(signs))
 
 
@@ -114,12 +118,12 @@ def _counts(folds: list[Fold], rows: pd.DataFrame, settings: EvaluateSettings) -
     prevalences = [fold.weighted(fold.ranking).prevalence for fold in folds]
     return {
         "confusion": confusion.astype(int).to_dict(),
-        "detection_by_attack": caught.mean().round(DECIMALS).to_dict(),
+        "detection_by_attack": caught.agg(rate="mean", caught="sum", days="size")
+        .round(DECIMALS)
+        .to_dict("index"),
         "false_alarm_rate": settings.false_alarm_rate,
         "prevalence": round(float(np.mean(prevalences)), DECIMALS),
-        "folds": len(folds),
-        "test_rows": int(confusion.sum()),
-        "test_meters": test["meter_id"].nunique(),
+        "test_meters": test["meter_id"][~test["is_dormant"]].nunique(),
         "made_up_test_rows": int(test["is_made_up"].sum()),
         "dormant_days": int(test["is_dormant"].sum()),
         "dormant_days_flagged": sum(
@@ -128,17 +132,16 @@ def _counts(folds: list[Fold], rows: pd.DataFrame, settings: EvaluateSettings) -
     }
 
 
-def _curves(folds: list[Fold]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """ROC and PR on one grid, averaged over folds."""
-    detection, precision = [], []
-    for fold in folds:
-        ranking = fold.weighted(fold.ranking)
-        detection.append(
-            np.interp(CURVE_GRID, np.r_[0, ranking.false_alarms], np.r_[0, ranking.recall])
-        )
-        precision.append(ranking.precision[np.searchsorted(ranking.recall, CURVE_GRID - 1e-12)])
-    roc = pd.DataFrame(
-        {"false_alarm_rate": CURVE_GRID, "detection_rate": np.mean(detection, axis=0)}
-    )
-    pr = pd.DataFrame({"recall": CURVE_GRID, "precision": np.mean(precision, axis=0)})
+def _curves(folds: list[Fold], false_alarm_rate: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The ROC and the precision-recall curve, on one grid and averaged over the folds.
+
+    Each point is one that a threshold reaches. A straight line across tied scores would show
+    detection rates that nobody can have, and that the metrics do not report.
+    """
+    grid = np.unique(np.r_[CURVE_GRID, false_alarm_rate])
+    rankings = [fold.weighted(fold.ranking) for fold in folds]
+    detection = [ranking.detection_at(grid) for ranking in rankings]
+    precision = [each.precision[np.searchsorted(each.recall, grid - ROUNDING)] for each in rankings]
+    roc = pd.DataFrame({"false_alarm_rate": grid, "detection_rate": np.mean(detection, axis=0)})
+    pr = pd.DataFrame({"recall": grid, "precision": np.mean(precision, axis=0)})
     return roc.round(DECIMALS), pr.round(DECIMALS)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveFloat
 
-from etd.models.base.contract import Rows
+from etd.models.base.rows import Rows
 from etd.models.base.scikit import ScikitModel, standardized
 from etd.settings import Frozen
 

@@ -1,47 +1,33 @@
-"""The default detector as a pipeline model. It reads meters, not the prepared rows."""
-
-from dataclasses import replace
+"""The default detector as a model of an experiment. It reads meters, not the prepared rows."""
 
 import numpy as np
 
-from etd.errors import EtdError
-from etd.models.base.contract import Context, Model, Rows
+from etd.models.base.contract import Model
+from etd.models.base.rows import Rows
 from etd.settings import Frozen
-
-
-def _context(rows: Rows) -> Context:
-    if rows.context is None:
-        raise EtdError("lookout needs the meters behind the rows.")
-    return rows.context()
-
-
-def _unlabelled(context: Context) -> Context:
-    unknown = np.full_like(context.meters.labels, np.nan)
-    return replace(context, meters=replace(context.meters, labels=unknown))
 
 
 class PipelineLookout(Model):
     Settings = Frozen
     libraries = ("xgboost",)
-    needs_context = True
+    needs_history = True
 
     def fit(self, train: Rows, validation: Rows) -> None:
         from etd.detector.lookout import Lookout
 
-        context = _context(train)
-        meters = (_unlabelled(context) if context.is_by_day else context).meters
-        self.detector = Lookout.train(meters, self.seed)
+        rows, self.used_balancing = train.unbalanced(), False
+        left_out = tuple(rows.origin()[1].unseen_attacks)
+        self.detector = Lookout.train(rows.history, self.seed, left_out=left_out)
 
     def score(self, rows: Rows) -> np.ndarray:
         from etd.prepare.examples import locate
 
-        context = _unlabelled(_context(rows))
-        meter, date = locate(context.meters, context.examples)
-        if context.is_by_day:
-            scores = self.detector.score_days(context.meters)[meter, date]
+        (examples, readings), meters = rows.origin(), rows.unlabelled().history
+        if readings.is_by_day:
+            scores = self.detector.score_days(meters)[locate(meters, examples)]
         else:
-            table = self.detector.score(context.meters).set_index("meter_id")
-            scores = table["score"].loc[context.meters.ids].to_numpy(dtype=float)[meter]
+            table = self.detector.score(meters).set_index("meter_id")
+            scores = table["score"].loc[examples["meter_id"]].to_numpy(dtype=float)
         return np.nan_to_num(scores)  # what cannot be judged is not accused
 
     def to_files(self) -> dict[str, bytes]:

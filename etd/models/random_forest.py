@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from etd.hardware import thread_count
-from etd.models.base.contract import Rows
+from etd.models.base.rows import Rows
 from etd.models.base.scikit import ScikitModel
 from etd.settings import Frozen
 

@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from etd.models.base.contract import Rows
+from etd.models.base.rows import Rows
 from etd.models.base.scikit import ScikitModel, standardized
 from etd.settings import Frozen
 
@@ -19,6 +20,14 @@ class Svm(ScikitModel):
 
     def build(self, train: Rows) -> Any:
         return standardized(self._machine(train), self.settings.standardize)
+
+    def fit(self, train: Rows, validation: Rows) -> None:
+        super().fit(train, validation)
+        if self.method != "exact":
+            # LIBLINEAR shrinks the intercept as it does the weights. At a small C, that leaves
+            # every row on one side. So the cut moves to flag as many training rows as are thieves.
+            cut = np.quantile(self.score(train), 1 - train.labels.mean())
+            self.hinge.intercept_ -= cut
 
     def _machine(self, train: Rows) -> Any:
         from sklearn.kernel_approximation import Nystroem
@@ -38,8 +47,8 @@ class Svm(ScikitModel):
             gamma=1 / (width * variance), n_components=components, random_state=self.seed
         )
         # The exact machine's loss, at LIBLINEAR's own tolerance for it.
-        hinge = LinearSVC(C=settings.C, loss="hinge", tol=0.1, random_state=self.seed)
-        return make_pipeline(kernel, hinge)
+        self.hinge = LinearSVC(C=settings.C, loss="hinge", tol=0.1, random_state=self.seed)
+        return make_pipeline(kernel, self.hinge)
 
 
 MODEL = Svm

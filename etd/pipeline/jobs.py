@@ -4,9 +4,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from etd.evaluate.experiment import Experiment
 from etd.models.base.registry import model_class, module_of
 from etd.pipeline.job import Job
-from etd.pipeline.params import Experiment, Inspection, Params, load_params
+from etd.pipeline.params import Inspection, Params, load_params
 from etd.pipeline.rules import OUTCOMES, RAW, REPRODUCE_ROOT, RULES, Rule
 from etd.pipeline.sources import Sources, find_sources
 from etd.pipeline.studies import study_experiments
@@ -98,17 +99,18 @@ class Jobs:
     ) -> None:
         scope = {"root": root, "experiment": name, "dataset": experiment.dataset}
         settings = experiment.model_dump(mode="json") | {"seed": self.params.seed}
+        settings["repeats"] = experiment.split.repeats
 
         def reading(*keys: str) -> dict[str, Any]:
             return {key: settings[key] for key in ("protocol", *keys)}
 
         self._add("interpolate_gaps", scope, reading("interpolate"))
-        self._add("make_examples", scope, reading("attacks", "scale", "seed"))
+        self._add("make_examples", scope, reading("attacks", "scale", "repeats", "seed"))
         self._add("split_meters", scope, reading("split", "seed"))
         self._add("balance_classes", scope, reading("balance", "split", "seed"))
         for model, entry in models.items():
             fit, skip_reason = scope | {"model": model}, None
-            if experiment.protocol == "paper" and model_class(entry["kind"]).needs_context:
+            if experiment.protocol == "paper" and model_class(entry["kind"]).needs_history:
                 skip_reason = f"{model} reads whole meters, which the paper's protocol splits"
             modules = (
                 module_of(entry["kind"]),

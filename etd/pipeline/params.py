@@ -7,20 +7,11 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationError, model_
 from ruamel.yaml import YAML, YAMLError
 
 from etd.errors import EtdError
-from etd.evaluate.settings import EvaluateSettings
+from etd.evaluate.experiment import Experiment
 from etd.field.settings import PlanSettings
-from etd.models.base.registry import model_class
-from etd.prepare.settings import (
-    AttackSettings,
-    BalanceSettings,
-    InterpolateSettings,
-    Protocol,
-    Scaling,
-    SplitSettings,
-)
+from etd.models.base.entry import model_entry
 from etd.read.options import ReadOptions
 from etd.settings import Frozen
-from etd.simulate.attacks import ATTACKS
 
 PARAMS_FILE = Path("params.yaml")
 # Names become paths and DVC stage names.
@@ -35,57 +26,23 @@ class Demo(Frozen):
     consumer_days: int = Field(default=84, ge=7, le=3660)
 
 
-class Experiment(Frozen):
-    dataset: Name
-    protocol: Protocol = "honest"
-    interpolate: InterpolateSettings = InterpolateSettings()
-    attacks: AttackSettings | None = None
-    scale: Scaling = "none"
-    split: SplitSettings = SplitSettings()
-    balance: BalanceSettings = BalanceSettings()
-    evaluate: EvaluateSettings = EvaluateSettings()
-
-    @model_validator(mode="after")
-    def check_attack_names(self) -> Self:
-        for kind in self.attacks.kinds if self.attacks else ():
-            if kind not in ATTACKS:
-                raise ValueError(f"attacks.kinds: `{kind}` is not one of {', '.join(ATTACKS)}")
-        return self
-
-
 class Inspection(Frozen):
     dataset: Name
     shards: int = Field(default=1, ge=1, le=1000)
     plan: PlanSettings
 
 
-class Search(Frozen):
-    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
-    search_rows: PositiveInt = 100_000
-
-
-def model_entry(name: str, written: dict[str, Any] | None) -> dict[str, Any]:
-    """A model's `kind`, its `settings` with defaults filled in, and its search."""
-    settings = dict(written or {})
+def _model_entry(name: str, written: dict[str, Any] | None) -> dict[str, Any]:
     try:
-        kind = settings.pop("kind", "estimator" if "estimator" in settings else name)
-        schema = model_class(kind).Settings
-        search = Search(
-            **{key: settings.pop(key) for key in Search.model_fields if key in settings}
-        )
-        for key, choices in search.search.items():
-            for choice in choices:
-                schema.model_validate(settings | {key: choice})
-        complete = schema.model_validate(settings).model_dump(mode="json")
+        return model_entry(name, written)
     except ValidationError as error:
         raise EtdError(_describe(error, "models", name)) from None
     except EtdError as error:
         raise EtdError(f"{PARAMS_FILE}: models.{name}: {error}") from None
-    return {"kind": kind, "settings": complete, **search.model_dump()}
 
 
 def _model_entries(written: dict[str, Any]) -> dict[str, Any]:
-    return {name: model_entry(name, entry) for name, entry in written.items()}
+    return {name: _model_entry(name, entry) for name, entry in written.items()}
 
 
 class Params(Frozen):

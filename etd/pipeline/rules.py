@@ -100,7 +100,7 @@ _RULES = [
         "fit_model",
         FIT,
         inputs={
-            "filled": "interpolate_gaps.filled",
+            "readings": "join_files.readings",
             "examples": "make_examples.examples",
             "splits": "split_meters.splits",
             "balanced": "balance_classes.balanced",

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from etd.pipeline.params import Experiment, model_entry
+from etd.evaluate.experiment import Experiment
+from etd.models.base.entry import model_entry
 
 STUDY_A_MODELS: dict[str, dict[str, Any]] = {
     "xgboost": {},
@@ -26,6 +27,7 @@ STUDY_B_MODELS: dict[str, dict[str, Any]] = {
     "cnn_lstm": {},
     "wide_deep_cnn": {},
     "siamese": {},
+    "siamese_squared": {"kind": "siamese", "squared_loss": True},
 }
 STUDY_B_GRIDS: dict[str, dict[str, list[Any]]] = {
     "svm": {"C": [0.001, 0.01, 0.1, 1, 10, 100], "kernel": ["linear", "rbf"]},
@@ -52,13 +54,14 @@ def study_experiments() -> dict[str, tuple[Experiment, dict[str, Any]]]:
         name: STUDY_B_MODELS[name] | {"search": grid, "search_rows": SEARCH_ROWS}
         for name, grid in STUDY_B_GRIDS.items()
     }
+    siamese = {name: STUDY_B_MODELS[name] for name in ("siamese", "siamese_squared")}
     written: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}
     for protocol in ("paper", "honest"):
         tables = {"a": ({"dataset": "precon", "attacks": {}, **study_a[protocol]}, STUDY_A_MODELS)}
         for percent in TEST_SHARE_OF_TRAINING_PERCENT:
             tables[f"b{percent}"] = _study_b(percent, "adasyn"), STUDY_B_MODELS
         for method in ("none", "undersample"):
-            tables[f"b80_{method}"] = _study_b(80, method), {"siamese": STUDY_B_MODELS["siamese"]}
+            tables[f"b80_{method}"] = _study_b(80, method), siamese
         tables["b80_search"] = _study_b(80, "adasyn"), searched
         for table, (settings, models) in tables.items():
             written[f"{table}_{protocol}"] = settings | {"protocol": protocol}, models

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from etd.errors import EtdError, exit_on_user_error
 from etd.files import write_text
-from etd.models.estimator import instantiate
 from etd.pipeline.hashes import PACKAGE
 from etd.pipeline.job import Job
 from etd.pipeline.jobs import Jobs, load_jobs
@@ -26,6 +25,7 @@ from etd.pipeline.stages import (
     stage_rules,
     tidy_folders,
 )
+from etd.settings import create_named
 
 
 def own_estimators(params: Params) -> list[dict]:
@@ -57,7 +57,7 @@ def _update(path: Path, text: str) -> None:
 def prepare_workspace(jobs: Jobs) -> None:
     """Check what only an import can check, then write each stage's recipe and dvc.yaml."""
     for settings in own_estimators(jobs.params):
-        instantiate(settings["estimator"], settings["arguments"])
+        create_named(settings["estimator"], settings["arguments"], seed=0)
     # DVC needs the folders that the report reads, even where no fit will fill them.
     for folder in (RAW, OUTCOMES, *stage_inputs(RULES["write_report"], {"root": ""})):
         Path(folder).mkdir(parents=True, exist_ok=True)

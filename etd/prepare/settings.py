@@ -1,14 +1,15 @@
 """Parameters of the steps between readings and training rows."""
 
-from typing import Literal, Self
+from datetime import date
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
-from etd.settings import Frozen, Share
-from etd.simulate.attacks import SIX_ATTACKS
+from etd.settings import Frozen, Share, is_import_path
 
 Protocol = Literal["honest", "paper"]
 Scaling = Literal["none", "minmax", "capped_minmax"]
+BALANCE_METHODS = ("adasyn", "undersample", "weights", "none")
 
 
 class InterpolateSettings(Frozen):
@@ -16,26 +17,44 @@ class InterpolateSettings(Frozen):
     max_meters: PositiveInt | None = None
 
 
-class AttackSettings(Frozen):
-    kinds: tuple[str, ...] = Field(default=SIX_ATTACKS, min_length=1)
-    share: Share = 0.125
-    warm_up_days: NonNegativeInt = 28
-    dormant_kwh: NonNegativeFloat = 0.5
-
-
 class SplitSettings(Frozen):
     test: Share = 0.2
     validation: Share = 0.2
     folds: int = Field(default=1, ge=1, le=100)
     repeats: int = Field(default=1, ge=1, le=100)
+    test_from: date | None = None
+    ignore_dates: bool = False
+    hidden_theft: float = Field(default=0, ge=0, lt=1)
+
+    @field_validator("test_from", mode="before")
+    @classmethod
+    def refuse_a_bare_year(cls, written: object) -> object:
+        if isinstance(written, int | float):  # pydantic would take it for seconds since 1970
+            raise ValueError("write a whole date, such as 2018-01-01")
+        return written
 
     @model_validator(mode="after")
-    def leave_training_rows(self) -> Self:
+    def check_together(self) -> Self:
         if self.validation + (self.test if self.folds == 1 else 1 / self.folds) >= 1:
             raise ValueError("the test and validation shares leave nothing to train on")
+        if self.test_from and self.ignore_dates:
+            raise ValueError("`test_from` and `ignore_dates` contradict each other")
         return self
 
 
 class BalanceSettings(Frozen):
-    method: Literal["adasyn", "undersample", "none"] = "adasyn"
+    method: str = "adasyn"
+    """One of BALANCE_METHODS, or the import path of a sampler."""
     neighbours: PositiveInt = 5
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def check_method(self) -> Self:
+        if self.method not in BALANCE_METHODS and not is_import_path(self.method):
+            raise ValueError(
+                f"`{self.method}` is not one of {', '.join(BALANCE_METHODS)}, nor the import path "
+                "of a sampler, such as imblearn.over_sampling.SMOTE"
+            )
+        if self.arguments and self.method in ("weights", "none"):
+            raise ValueError(f"the method `{self.method}` takes no `arguments`")
+        return self

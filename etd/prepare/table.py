@@ -1,6 +1,7 @@
 """The parquet file that carries one step's result to the next."""
 
 import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -19,15 +20,17 @@ CELLS_PER_ROW_GROUP = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """Plain columns, series that have a row for each row, and JSON facts about the whole."""
+class StepTable:
+    """The result of one step: ordinary columns, arrays of readings, and facts about the whole."""
 
     frame: pd.DataFrame
-    series: dict[str, np.ndarray] = field(default_factory=dict)
+    series: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Two-dimensional arrays, each with a row for every row of `frame`."""
     about: dict[str, Any] = field(default_factory=dict)
+    """Whatever JSON can hold."""
 
     def write(self, path: Path, origin: dict[str, str]) -> None:
-        """`origin` say whether the data is synthetic, and under which protocol."""
+        """`origin` says whether the data is synthetic, and which protocol was used."""
         table = pa.Table.from_pandas(self.frame, preserve_index=False)
         for name, array in self.series.items():
             lists = pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
@@ -43,8 +46,8 @@ class Table:
             )
 
     @classmethod
-    def read(cls, path: Path, series: tuple[str, ...] | None = None) -> Self:
-        """The table, with all of its series or only those named."""
+    def read(cls, path: Path) -> Self:
+        """The stored table. Its series are large, so each is read only when it is first used."""
         try:
             file = pq.ParquetFile(path)
             schema = file.schema_arrow
@@ -54,12 +57,28 @@ class Table:
         refuse_newer(path, facts["format_version"], FORMAT_VERSION)
         stored = [column.name for column in schema if pa.types.is_fixed_size_list(column.type)]
         frame = file.read([name for name in schema.names if name not in stored]).to_pandas()
-        arrays = {name: _read_series(file, name) for name in (stored if series is None else series)}
-        return cls(frame, arrays, facts["about"])
+        return cls(frame, _StoredSeries(file, stored), facts["about"])
 
 
-def _read_series(file: pq.ParquetFile, name: str) -> np.ndarray:
-    width = file.schema_arrow.field(name).type.list_size
-    groups = (file.read_row_group(index, [name])[name] for index in range(file.num_row_groups))
-    flat = [group.combine_chunks().flatten().to_numpy(zero_copy_only=False) for group in groups]
-    return np.concatenate(flat).reshape(-1, width)
+class _StoredSeries(Mapping[str, np.ndarray]):
+    def __init__(self, file: pq.ParquetFile, names: list[str]) -> None:
+        self._file, self._names = file, names
+        self._arrays: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._arrays:
+            file = self._file
+            width = file.schema_arrow.field(name).type.list_size
+            groups = (file.read_row_group(index, [name]) for index in range(file.num_row_groups))
+            flat = [
+                group[name].combine_chunks().flatten().to_numpy(zero_copy_only=False)
+                for group in groups
+            ]
+            self._arrays[name] = np.concatenate(flat).reshape(-1, width)
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

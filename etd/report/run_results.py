@@ -7,48 +7,48 @@ from typing import Any
 
 import pandas as pd
 
-from etd.evaluate.intervals import compare_pairs
+from etd.evaluate.intervals import Estimate, compare
 
 
 @dataclass(frozen=True)
 class ModelResult:
-    metrics: dict[str, Any]
-    details: dict[str, Any]
+    facts: dict[str, Any]
+    """The keys of the model's metrics and of its details, together."""
     roc: pd.DataFrame
     pr: pd.DataFrame
+
+    def estimate(self, metric: str) -> Estimate:
+        return Estimate(self.facts[metric], self.facts["draws"][metric])
 
 
 @dataclass
 class ExperimentResult:
     name: str
     models: dict[str, ModelResult] = field(default_factory=dict)
-    """Best first."""
+    """By ROC-AUC, with the best first."""
     skipped: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def best(self) -> ModelResult:
-        return next(iter(self.models.values()))
+    """Why each of the other models was not fitted."""
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Metrics that describe the experiment and not the model, such as `protocol`."""
-        return self.best.metrics
+        """For the keys that describe the experiment and not one model, such as `protocol`."""
+        return next(iter(self.models.values())).facts
 
-    def comparisons(self, metric: str) -> list[dict[str, Any]]:
-        return compare_pairs(
-            {name: model.metrics[metric] for name, model in self.models.items()},
-            {name: model.details["draws"][metric] for name, model in self.models.items()},
-            self.best.details["unit_count"],
-        )
+    def comparisons(self, metric: str, *, only_with_best: bool = False) -> list[dict[str, Any]]:
+        estimates = {name: model.estimate(metric) for name, model in self.models.items()}
+        return compare(estimates, self.facts["unit_count"], only_with_best=only_with_best)
+
+
+Results = dict[str, ExperimentResult]
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def load_results(files: dict[str, list[Path]]) -> dict[str, ExperimentResult]:
+def load_results(files: dict[str, list[Path]]) -> Results:
     """`files` has parallel lists of <experiment>/<model> files: metrics, details, roc and pr."""
-    experiments: dict[str, ExperimentResult] = {}
+    experiments: Results = {}
     lists = (files[name] for name in ("metrics", "details", "roc", "pr"))
     for path, details, roc, pr in zip(*lists, strict=True):
         experiment = experiments.setdefault(path.parent.name, ExperimentResult(path.parent.name))
@@ -56,15 +56,12 @@ def load_results(files: dict[str, list[Path]]) -> dict[str, ExperimentResult]:
         if "skipped" in metrics:
             experiment.skipped[path.stem] = metrics["skipped"]
         else:
-            experiment.models[path.stem] = ModelResult(
-                metrics, read_json(details), pd.read_csv(roc), pd.read_csv(pr)
-            )
+            facts = metrics | read_json(details)
+            experiment.models[path.stem] = ModelResult(facts, pd.read_csv(roc), pd.read_csv(pr))
     for experiment in experiments.values():
-        experiment.models = dict(
-            sorted(
-                experiment.models.items(), key=lambda item: (-item[1].metrics["roc_auc"], item[0])
-            )
-        )
+        models = experiment.models
+        ranked = sorted(models, key=lambda name: (-models[name].facts["roc_auc"], name))
+        experiment.models = {name: models[name] for name in ranked}
     return experiments
 
 

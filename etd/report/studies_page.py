@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from etd.meters import Meters
+from etd.report.run_charts import COLOURS, Chart, Style, line
 from etd.report.run_page import render
+from etd.report.run_results import Results
 from etd.report.run_tables import PAPER_NOTICE, SYNTHETIC_NOTICE, markdown
-from etd.report.studies_tables import Results, data_note, study_a, study_b
+from etd.report.studies_tables import data_note, study_a, study_b
 
 PLOTTED_DAYS = 28
 
@@ -24,6 +26,31 @@ def typical_consumers(meters: Meters) -> dict[str, pd.Series]:
     return chosen
 
 
+def _consumption_charts(consumers: dict[str, pd.Series]) -> list[Chart]:
+    """Each consumer's four weeks: by date, and week over week."""
+    charts = []
+    for name, kwh in consumers.items():
+        kwh = kwh.dropna()
+        days = line("kWh", (kwh.index - kwh.index[0]).days + 1, kwh, Style(COLOURS[0]))
+        since = f"Day, from {kwh.index[0]:%Y-%m-%d}"
+        charts.append(Chart(title=f"{name}, by day", x_title=since, y_title="kWh", lines=[days]))
+        by_week = zip(COLOURS, kwh.groupby(kwh.index.to_period("W")), strict=False)
+        weeks = [
+            line(f"week {number}", week.index.dayofweek + 1, week, Style(colour))
+            for number, (colour, (_, week)) in enumerate(by_week, 1)
+        ]
+        charts.append(
+            Chart(
+                title=f"{name}, by week",
+                x_title="Weekday, from Monday",
+                y_title="kWh",
+                lines=weeks,
+                has_legend=True,
+            )
+        )
+    return charts
+
+
 def render_studies(
     results: Results, quality: dict[str, Any], consumers: dict[str, pd.Series], is_synthetic: bool
 ) -> tuple[str, str]:
@@ -35,12 +62,14 @@ def render_studies(
     }
     page = render(
         "studies_page.html",
+        results,
         studies=studies,
-        results=results,
-        consumers=consumers,
+        consumption=_consumption_charts(consumers),
         is_synthetic=is_synthetic,
     )
-    parts = ["# The studies, reproduced", *[SYNTHETIC_NOTICE] * is_synthetic, PAPER_NOTICE]
+    parts = ["# The studies, reproduced", PAPER_NOTICE]
+    if is_synthetic:
+        parts.insert(1, SYNTHETIC_NOTICE)
     for tables in studies.values():
         for table in tables:
             parts += [f"## {table.title}", table.note, markdown(table.cells)]

@@ -8,12 +8,11 @@ import pandas as pd
 
 from etd.report import studies_published as published
 from etd.report.pages import NOTHING
-from etd.report.run_results import ExperimentResult, ModelResult
+from etd.report.run_results import ModelResult, Results
 from etd.report.run_tables import with_interval
 
 PROTOCOLS = ("paper", "honest")
 HEADINGS = {"f1": "F1", "fpr": "FPR", "roc_auc": "ROC-AUC", "map_at_100": "MAP@100"}
-Results = dict[str, ExperimentResult]
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,12 @@ def _cell(metrics: dict[str, Any], name: str) -> str:
     )
 
 
+def _our_line(result: ModelResult, source: str, columns: Sequence[str]) -> list[str]:
+    if result.facts["method"] != "exact":
+        source += ", approximate"
+    return [source, *(_cell(result.facts, name) for name in columns)]
+
+
 def _side_by_side(
     results: Results, columns: Sequence[str], rows: Sequence[tuple[str, str, str, Sequence[Any]]]
 ) -> pd.DataFrame:
@@ -53,9 +58,13 @@ def _side_by_side(
             ]
         )
         for protocol, result in _ours(results, table, model):
-            is_approximate = result.metrics["method"] != "exact"
-            source = f"{protocol} protocol" + ", approximate" * is_approximate
-            lines.append(["", source, *(_cell(result.metrics, name) for name in columns)])
+            lines.append(["", *_our_line(result, f"{protocol} protocol", columns)])
+        # The squared loss departs from the study's equation, so it is shown beside it.
+        if f"{model}_squared" in results[f"{table}_paper"].models:
+            for protocol, result in _ours(results, table, f"{model}_squared"):
+                lines.append(
+                    ["", *_our_line(result, f"{protocol} protocol, squared loss", columns)]
+                )
     return pd.DataFrame(lines, columns=["", "Source", *map(_heading, columns)])
 
 
@@ -129,8 +138,8 @@ def _chosen_settings(results: Results) -> pd.DataFrame:
             ]
         )
         for protocol, result in _ours(results, "b80_search", model):
-            chosen = result.details["folds"][0]["chosen"]
+            chosen = result.facts["folds"][0]["chosen"]
             lines.append(
-                ["", f"{protocol} protocol", spelled(chosen), _cell(result.metrics, "roc_auc")]
+                ["", f"{protocol} protocol", spelled(chosen), _cell(result.facts, "roc_auc")]
             )
     return pd.DataFrame(lines, columns=["", "Source", "Chosen", "ROC-AUC"])

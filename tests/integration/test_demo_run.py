@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from etd.artifact import read_artifact
 from etd.models.base.registry import load_model
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 from tests.integration.workspace import CHECKOUT, Workspace
 
 
@@ -39,12 +39,13 @@ def test_the_demo_is_marked_synthetic_until_a_real_file_replaces_it(tmp_path):
     page = (root / "reports/report.html").read_text()
     assert "SYNTHETIC" in page
     assert "DemoHouse1.csv" in page
-    assert not re.search(r'<script|(src|href)="(?!#|data:)', page)
+    markup = re.sub(r"<script>.*?</script>", "", page, flags=re.S)
+    assert not re.search(r'<script|(src|href)="(?!#|data:)', markup)
     balanced, scores = (
-        Table.read(root / "data" / name)
+        StepTable.read(root / "data" / name)
         for name in ("balanced/sgcc.parquet", "scores/sgcc/logistic_regression.parquet")
     )
-    stored = load_model(root / "models/sgcc/logistic_regression.etd").estimator
+    stored = load_model(root / "models/sgcc/logistic_regression.etd").fit.estimator
     reloaded = stored.predict_proba(balanced.series["values"][balanced.frame["part"] == "test"])
     assert (reloaded[:, 1] == scores.frame.query("part == 'test'")["score"]).all()
     assert "up to date" in workspace.shell("dvc status")

@@ -36,6 +36,7 @@ def test_both_studies_are_tabulated_and_versioned(tmp_path):
     assert "SYNTHETIC" in tables
     assert tables.count("\n## Study") == 7
     rows = [tables.count(f"| {source}") for source in ("published", "paper", "honest")]
-    assert rows == [7 + 7 + 3 + 3 + 3 * 6] * 3
-    assert "<svg" in (workspace.path / "reproduce/reports/studies.html").read_text()
+    published, with_squared_loss = 7 + 7 + 3 + 3 + 3 * 6, 3 + 3
+    assert rows == [published, published + with_squared_loss, published + with_squared_loss]
+    assert "Thief, by week" in (workspace.path / "reproduce/reports/studies.html").read_text()
     assert workspace.computed_by("dvc repro reproduce/dvc.yaml") == set()

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from etd.hardware import thread_count
-from etd.models.base.contract import Model, Rows
+from etd.hardware import device_name, thread_count
+from etd.models.base.contract import Model
+from etd.models.base.rows import Rows
 from etd.progress import progress
 from etd.settings import Frozen
 
-MEMBER = "arrays.npz"
+WEIGHTS_FILE = "arrays.npz"
 WEEK = 7
 SLOTS_PER_GRID_ROW = 6
 MAX_RECURRENT_STEPS = 48
@@ -65,11 +66,18 @@ def load_keras() -> Any:
     return keras
 
 
+def keras_device() -> str:
+    import tensorflow as tf
+
+    return device_name(used_gpu=bool(tf.config.list_physical_devices("GPU")))
+
+
 class KerasModel(Model):
     """A subclass supplies `body`; the default head is one sigmoid unit."""
 
     Settings: type[NetworkSettings] = NetworkSettings  # type: ignore[misc]
     libraries = ("tensorflow", "keras")
+    uses_gpu = True
     slowness = 1
 
     @abstractmethod
@@ -102,6 +110,7 @@ class KerasModel(Model):
 
     def build(self) -> None:
         keras = load_keras()
+        keras.backend.clear_session(free_memory=False)  # one process may run many fits
         keras.utils.set_random_seed(self.seed)
         series = keras.Input((int(self.state["length"]),))
         mean, spread = float(self.state["mean"]), float(self.state["spread"])
@@ -117,13 +126,12 @@ class KerasModel(Model):
             "spread": train.values.std() or 1.0,
         }
         self.build()
+        self.device = keras_device()
         optimizer = keras.optimizers.Adam(settings.learning_rate)
         self.network.compile(optimizer, **self.objective())
         rng = np.random.default_rng(self.seed)
-        held_out = validation.take(
-            rng.permutation(len(validation.labels))[: settings.max_rows_per_epoch]
-        )
-        rows_per_epoch = min(len(train.labels), settings.max_rows_per_epoch)
+        held_out = validation.take(rng.permutation(len(validation))[: settings.max_rows_per_epoch])
+        rows_per_epoch = min(len(train), settings.max_rows_per_epoch)
         with progress(type(self).__name__, " epochs", settings.epochs) as epochs:
             history = self.network.fit(
                 self._batches(train),
@@ -148,19 +156,19 @@ class KerasModel(Model):
 
     def validation_weights(self, train: Rows, validation: Rows) -> np.ndarray | None:
         """Weights that give validation the training rows' mix of classes, so the losses compare."""
-        wanted, found = (
-            np.bincount(rows.labels, minlength=2) / len(rows.labels) for rows in (train, validation)
-        )
+        wanted = np.bincount(train.labels, train.weights, minlength=2) / len(train)
+        found = np.bincount(validation.labels, minlength=2) / len(validation)
         return wanted[validation.labels] / found[validation.labels]
 
     def _batches(self, train: Rows) -> Any:
         import tensorflow as tf
 
-        values, labels = tf.constant(train.values), tf.constant(train.labels, tf.float32)
-        positions = tf.data.Dataset.range(len(train.labels))
-        shuffled = positions.shuffle(len(train.labels), seed=self.seed).repeat()
+        given = (train.values, train.labels, train.weights)
+        arrays = [tf.constant(array, tf.float32) for array in given if array is not None]
+        positions = tf.data.Dataset.range(len(train))
+        shuffled = positions.shuffle(len(train), seed=self.seed).repeat()
         return shuffled.batch(self.settings.batch_size, drop_remainder=True).map(
-            lambda batch: (tf.gather(values, batch), tf.gather(labels, batch))
+            lambda batch: tuple(tf.gather(array, batch) for array in arrays)
         )
 
     def outputs(self, rows: Rows) -> np.ndarray:
@@ -172,10 +180,10 @@ class KerasModel(Model):
     def to_files(self) -> dict[str, bytes]:
         buffer = io.BytesIO()
         np.savez(buffer, *self.network.get_weights(), **self.state)
-        return {MEMBER: buffer.getvalue()}
+        return {WEIGHTS_FILE: buffer.getvalue()}
 
     def restore(self, files: dict[str, bytes]) -> None:
-        self.state = dict(np.load(io.BytesIO(files[MEMBER]), allow_pickle=False))
+        self.state = dict(np.load(io.BytesIO(files[WEIGHTS_FILE]), allow_pickle=False))
         self.build()
         count = len(self.network.weights)
         self.network.set_weights([self.state.pop(f"arr_{index}") for index in range(count)])

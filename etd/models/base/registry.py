@@ -1,13 +1,17 @@
-"""Models by name. Each module directly under etd/models/ is one, and exports it as MODEL."""
+"""Creates, saves and loads models by the name of their module, which is called their kind."""
 
 import pkgutil
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from etd.artifact import read_artifact, write_artifact
 from etd.errors import EtdError
 from etd.models.base.contract import Model
+
+if TYPE_CHECKING:
+    from etd.models.base.new_data import StoredModel
 
 KINDS = sorted(
     module.name
@@ -31,15 +35,23 @@ def create_model(kind: str, settings: dict[str, Any], seed: int) -> Model:
     return model(model.Settings(**settings), seed)
 
 
-def save_models(path: Path, kind: str, folds: list[Model], data: dict[str, Any]) -> None:
-    """One file for a model's fits, one for each fold."""
+def save_models(
+    path: Path,
+    kind: str,
+    folds: Sequence[Model],
+    data: dict[str, Any],
+    preparation: dict[str, Any] | None = None,
+) -> None:
+    """Writes one file with a fit for each fold. `preparation` is the `about` of the examples."""
     manifest = {
         "model": kind,
         "data": data,
+        "preparation": preparation,
         "parameters": [
             {"seed": model.seed, "settings": model.settings.model_dump(mode="json")}
             for model in folds
         ],
+        "devices": [model.device for model in folds],
     }
     files = {
         f"fold{fold}/{name}": content
@@ -49,13 +61,24 @@ def save_models(path: Path, kind: str, folds: list[Model], data: dict[str, Any])
     write_artifact(path, manifest, files, model_class(kind).libraries)
 
 
-def load_model(path: Path, fold: int = 0) -> Model:
-    """One fold's fit from a file under models/."""
-    manifest, files = read_artifact(path)
+def load_model(path: Path | str, fold: int = 0, *, trust: bool = False) -> "StoredModel":
+    """One fold's fit from a file under models/.
+
+    A file that holds a class of the user's own opens only with `trust`, since that runs its code.
+    """
+    from etd.models.base.new_data import StoredModel
+
+    manifest, files = read_artifact(Path(path))
     prefix = f"fold{fold}/"
     stored = {name.removeprefix(prefix): files[name] for name in files if name.startswith(prefix)}
     if not stored:
         raise EtdError(f"{path}: holds no fit for fold {fold} of a pipeline experiment.")
-    model = create_model(manifest["model"], **manifest["parameters"][fold])
-    model.restore(stored)
-    return model
+    try:
+        model = create_model(manifest["model"], **manifest["parameters"][fold])
+        model.is_trusted = trust
+        model.restore(stored)
+    except EtdError as error:
+        raise EtdError(f"{path}: {error}") from None
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise EtdError(f"{path}: a damaged model. Train it again.") from error
+    return StoredModel(model, manifest.get("preparation"))

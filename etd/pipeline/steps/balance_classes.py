@@ -1,14 +1,16 @@
 from etd.pipeline.job import Job
-from etd.prepare.balance import balance_then_split, balance_training
+from etd.prepare.balance import balance
 from etd.prepare.settings import BalanceSettings, SplitSettings
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 
 
 def run(job: Job) -> None:
-    examples, params = Table.read(job.input("examples"), series=("values",)), job.params
-    settings, seed = BalanceSettings(**params["balance"]), params["seed"]
-    if params["protocol"] == "paper" and examples.about["unit"] == "meter":
-        balanced = balance_then_split(examples, settings, SplitSettings(**params["split"]), seed)
-    else:
-        balanced = balance_training(examples, Table.read(job.input("splits")), settings, seed)
+    balanced = balance(
+        StepTable.read(job.input("examples")),
+        StepTable.read(job.input("splits")),
+        BalanceSettings(**job.params["balance"]),
+        split=SplitSettings(**job.params["split"]),
+        protocol=job.params["protocol"],
+        seed=job.params["seed"],
+    )
     balanced.write(job.outputs["balanced"], job.origin)

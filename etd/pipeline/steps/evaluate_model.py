@@ -2,11 +2,11 @@ from etd.evaluate.settings import EvaluateSettings
 from etd.evaluate.summary import evaluate
 from etd.files import write_json, write_text
 from etd.pipeline.job import Job
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 
 
 def run(job: Job) -> None:
-    params, scores = job.params, Table.read(job.input("scores"))
+    params, scores = job.params, StepTable.read(job.input("scores"))
     result = evaluate(
         scores, EvaluateSettings(**params["evaluate"]), params["protocol"], params["seed"]
     )

@@ -1,22 +1,22 @@
-from etd.evaluate.folds import PreparedData, fit_folds
-from etd.models.base.registry import model_class, save_models
+from etd.evaluate.folds import fit_folds
+from etd.evaluate.prepared import PreparedData
+from etd.models.base.registry import save_models
 from etd.pipeline.hashes import file_hash
 from etd.pipeline.job import Job
-from etd.prepare.interpolate import unfilled_meters
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
+from etd.read.load import read_meters
 
 
 def run(job: Job) -> None:
     entry = job.params["model"]
-    experiment = PreparedData(
-        Table.read(
-            job.input("examples"), ("kwh",) if model_class(entry["kind"]).needs_context else ()
-        ),
-        Table.read(job.input("splits")),
-        Table.read(job.input("balanced")),
-        lambda: unfilled_meters(Table.read(job.input("filled"))),
+    prepared = PreparedData(
+        StepTable.read(job.input("examples")),
+        StepTable.read(job.input("splits")),
+        StepTable.read(job.input("balanced")),
+        lambda: [read_meters([path]) for path in job.inputs["readings"]],
     )
-    models, scores = fit_folds(experiment, entry, job.params["seed"])
-    sha256 = {str(job.input(name)): file_hash(job.input(name)) for name in job.inputs}
-    save_models(job.outputs["model"], entry["kind"], models, job.origin | {"sha256": sha256})
+    models, scores = fit_folds(prepared, entry, job.params["seed"])
+    sha256 = {str(path): file_hash(path) for paths in job.inputs.values() for path in paths}
+    data = job.origin | {"sha256": sha256}
+    save_models(job.outputs["model"], entry["kind"], models, data, prepared.examples.about)
     scores.write(job.outputs["scores"], job.origin)

@@ -5,7 +5,6 @@ from etd.read.load import read_meters
 
 
 def run(job: Job) -> None:
-    settings = InterpolateSettings(**job.params["interpolate"])
-    interpolate(read_meters(job.inputs["readings"]), settings).write(
-        job.outputs["filled"], job.origin
-    )
+    datasets = [read_meters([path]) for path in job.inputs["readings"]]
+    filled = interpolate(datasets, InterpolateSettings(**job.params["interpolate"]))
+    filled.write(job.outputs["filled"], job.origin)

@@ -1,9 +1,8 @@
-from etd.files import write_text
+from etd.files import atomic_path
 from etd.pipeline.job import Job
 from etd.pipeline.records import read_record
-from etd.report.run_page import render_report
+from etd.report.run_files import report_files
 from etd.report.run_results import load_quality, load_results
-from etd.report.run_tables import all_comparisons, leaderboard_text
 
 
 def _origins(job: Job) -> dict[str, dict[str, str]]:
@@ -22,7 +21,7 @@ def _origins(job: Job) -> dict[str, dict[str, str]]:
 
 def run(job: Job) -> None:
     experiments, quality = load_results(job.inputs), load_quality(job.inputs["quality"])
-    page = render_report(experiments, quality, job.params, _origins(job), job.is_synthetic)
-    write_text(job.outputs["report"], page)
-    write_text(job.outputs["comparisons"], all_comparisons(experiments).to_csv(index=False))
-    write_text(job.outputs["leaderboard"], leaderboard_text(experiments, job.is_synthetic))
+    files = report_files(experiments, quality, job.params, _origins(job), job.is_synthetic)
+    for name, content in files.items():
+        with atomic_path(job.outputs["report"].parent / name) as scratch:
+            scratch.write_bytes(content)

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from etd.evaluate.intervals import compare_pairs, interval
+from etd.evaluate.intervals import Estimate, compare, interval
 from etd.evaluate.ranking import Ranking
 from etd.evaluate.settings import EvaluateSettings
 from etd.evaluate.summary import evaluate
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 
 
 def tied_rows(max_size):
@@ -33,6 +33,7 @@ def test_areas_and_detection_agree_with_scikit_learn(rows, rate):
     fpr, tpr, _ = roc_curve(labels, scores, drop_intermediate=False)
     caught = ranking.confusion(ranking.threshold_at(rate))["true_positives"]
     assert caught / labels.sum() == pytest.approx(tpr[fpr <= rate + 1e-12].max())
+    assert ranking.detection_at(rate) == pytest.approx(caught / labels.sum())
 
 
 @given(tied_rows(6), st.integers(1, 7))
@@ -56,12 +57,13 @@ def stored_scores(labels, scores, meters=None, attack=""):
             "label": labels,
             "score": scores,
             "row": row,
-            "twin_group": row if meters is None else meters,
+            "group": row if meters is None else meters,
         }
     )
     frame = frame.assign(
         fold=0,
-        meter_id=frame["twin_group"],
+        date=0,
+        meter_id=frame["group"],
         attack=np.where(labels, attack, ""),
         is_dormant=False,
         is_made_up=False,
@@ -71,16 +73,21 @@ def stored_scores(labels, scores, meters=None, attack=""):
     both = pd.concat(
         [frame.assign(part=part) for part in ("validation", "test")], ignore_index=True
     )
-    return Table(both, about={"default_threshold": 0.5, "folds": []})
+    return StepTable(
+        both, about={"balance": "none", "method": "exact", "default_threshold": 0.5, "folds": []}
+    )
+
+
+def facts_of(scores, settings, protocol):
+    result = evaluate(scores, settings, protocol, 0)
+    return result.metrics | result.details
 
 
 STUDY_A = np.repeat([0, 0, 1, 1], [58, 6, 379, 7]), np.repeat([0.0, 1, 1, 0], [58, 6, 379, 7])
 
 
 def test_study_as_confusion_matrix_means_nine_percent_false_alarms():
-    metrics = evaluate(
-        stored_scores(*STUDY_A, attack="scale"), EvaluateSettings(), "paper", 0
-    ).metrics
+    metrics = facts_of(stored_scores(*STUDY_A, attack="scale"), EvaluateSettings(), "paper")
     assert metrics["confusion"] == {
         "true_positives": 379,
         "false_positives": 6,
@@ -103,7 +110,7 @@ def test_study_as_confusion_matrix_means_nine_percent_false_alarms():
 
 def test_a_majority_of_attacks_is_weighted_to_the_stated_prevalence():
     settings = EvaluateSettings(prevalence=0.1, false_alarm_rate=0.1)
-    metrics = evaluate(stored_scores(*STUDY_A, attack="scale"), settings, "honest", 0).metrics
+    metrics = facts_of(stored_scores(*STUDY_A, attack="scale"), settings, "honest")
     hits, false_alarms = 0.1 * 379 / 386, 0.9 * 6 / 64
     assert metrics["prevalence"] == 0.1
     assert metrics["baselines"]["always_theft"]["pr_auc"] == 0.1
@@ -126,7 +133,7 @@ def test_repeating_a_meters_rows_does_not_narrow_the_interval():
             EvaluateSettings(),
             "honest",
             0,
-        ).metrics["intervals"]["roc_auc"]
+        ).details["intervals"]["roc_auc"]
         for copies in (1, 10)
     )
     assert once == tenfold
@@ -140,11 +147,41 @@ def test_a_share_of_few_rows_gets_wilsons_interval():
 
 def test_a_small_steady_lead_is_real_and_a_larger_noisy_one_is_not():
     shared, own, wild = np.random.default_rng(0).normal(size=(3, 200)) * [[0.05], [0.001], [0.05]]
-    pairs = compare_pairs(
-        {"a": 0.8, "b": 0.79, "c": 0.75}, {"a": shared, "b": shared + own, "c": wild}, 50
+    pairs = compare(
+        {"a": Estimate(0.8, shared), "b": Estimate(0.79, shared + own), "c": Estimate(0.75, wild)},
+        50,
     )
     assert [(pair["higher"], pair["lower"], pair["is_real"]) for pair in pairs] == [
         ("a", "b", True),
         ("a", "c", False),
         ("b", "c", False),
     ]
+
+
+def test_the_best_is_tested_against_the_others_with_a_correction_for_those_tests_only():
+    noise = np.resize([-0.05, 0.05], 200)
+    estimates = {"best": Estimate(0.994, np.zeros(200))}
+    estimates |= {f"other {index}": Estimate(0.752, noise) for index in range(11)}
+    # With 8 meters, t is 4.5 and p is 0.0028: under 0.05 / 11, but over 0.05 / 66.
+    assert [pair["is_real"] for pair in compare(estimates, 8, only_with_best=True)] == [True] * 11
+    assert not any(pair["is_real"] for pair in compare(estimates, 8))
+
+
+def test_curves_agree_with_the_metrics_where_scores_tie():
+    # The top score has 6 thieves alone. The next has 44, tied with 10 of the 100 honest rows.
+    labels = np.repeat([1, 1, 0, 1, 0], [6, 44, 10, 50, 90])
+    scores = stored_scores(labels, np.repeat([1.0, 0.5, 0.0], [6, 54, 140]), attack="scale")
+    result = evaluate(scores, EvaluateSettings(false_alarm_rate=0.0123), "honest", 0)
+    curve = result.roc.set_index("false_alarm_rate")["detection_rate"]
+    assert result.metrics["detection_rate"] == curve[0.0123] == curve[0.09] == 0.06
+    assert curve[0.1] == 0.5
+    assert result.details["detection_by_attack"] == {
+        "scale": {"rate": 0.06, "caught": 6, "days": 100}
+    }
+
+
+def test_the_metrics_are_a_dozen_figures_and_nothing_nested():
+    metrics = evaluate(
+        stored_scores(*STUDY_A, attack="scale"), EvaluateSettings(), "honest", 0
+    ).metrics
+    assert [type(value) for value in metrics.values()] == [float] * 12 + [str, str, int]

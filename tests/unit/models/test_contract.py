@@ -9,16 +9,17 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from etd.errors import EtdError
-from etd.models.base.contract import Rows
 from etd.models.base.network import KerasModel
 from etd.models.base.registry import KINDS, create_model, load_model, model_class, save_models
+from etd.models.base.rows import Rows
 from etd.models.siamese import contrastive_loss
 from tests.conftest import FORMATS
 
-ROW_KINDS = [kind for kind in KINDS if not model_class(kind).needs_context]
+ROW_KINDS = [kind for kind in KINDS if not model_class(kind).needs_history]
 NETWORKS = [kind for kind in KINDS if issubclass(model_class(kind), KerasModel)]
 SETTINGS = {kind: {"epochs": 6, "batch_size": 32, "units": 16} for kind in NETWORKS}
 SETTINGS["cnn_lstm"] |= {"lstm_layers": 2}
+SETTINGS["own_model"] = {"model": f"{__name__}.Halves"}
 SETTINGS["estimator"] = {"estimator": "sklearn.ensemble.ExtraTreesClassifier"}
 pytestmark = pytest.mark.xdist_group("tensorflow")
 
@@ -29,6 +30,19 @@ def planted(count, seed, length=26, is_shuffled=False):
     values = rng.uniform(0.5, 1, (count, length)).astype("f")
     values[labels == 1, length // 2 :] *= 0.6
     return Rows(values, rng.permutation(labels) if is_shuffled else labels, first_weekday=2)
+
+
+class Halves:
+    """The least that a model of one's own must offer."""
+
+    def fit(self, train, validation):
+        self.halfway = np.mean([self.fall(train)[train.labels == label].mean() for label in (0, 1)])
+
+    def fall(self, rows):
+        return rows.values[:, :13].mean(axis=1) - rows.values[:, 13:].mean(axis=1)
+
+    def score(self, rows):
+        return 0.5 + self.fall(rows) - self.halfway
 
 
 def fitted(kind, is_shuffled=False, **settings):
@@ -46,7 +60,9 @@ def test_learns_a_planted_pattern_and_reloads_without_pickle(kind, tmp_path, mon
     save_models(tmp_path / "model.etd", kind, [model], {})
     for name in ("load", "loads", "Unpickler"):
         monkeypatch.setattr(pickle, name, None)
-    np.testing.assert_array_equal(load_model(tmp_path / "model.etd").score(test), scores)
+    stored = load_model(tmp_path / "model.etd", trust=kind == "own_model")
+    np.testing.assert_array_equal(stored.score(test), scores)
+    assert stored.fit.default_threshold == model.default_threshold
 
 
 @pytest.mark.parametrize("kind", ROW_KINDS)
@@ -107,6 +123,15 @@ def test_the_siamese_branches_share_their_weights():
 def test_the_contrastive_loss_by_hand():
     loss = contrastive_loss(np.array([0, 0, 1], "f"), np.array([[0], [0.3], [1.1]], "f"))
     assert float(loss) == pytest.approx((0.3 + (0 + 0.2) / 2) / 2, abs=1e-4)
+    squared = contrastive_loss(np.array([0, 0, 1], "f"), np.array([[0], [0.3], [1.1]], "f"), True)
+    assert float(squared) == pytest.approx((0.09 + (0 + 0.04) / 2) / 2, abs=1e-4)
+
+
+def test_the_siamese_score_goes_on_rising_beyond_the_thieves_mean():
+    model = create_model("siamese", {}, 0)
+    model.state = {"references": np.array([[0.4], [0.6]])}
+    model.outputs = lambda rows: np.array([[0.0], [0.2], [0.5], [0.8], [1.0]])
+    np.testing.assert_allclose(model.score(None), [-0.2, -0.12, 0, 0.12, 0.2], atol=1e-9)
 
 
 def test_a_large_rbf_svm_names_its_approximation():
@@ -121,6 +146,13 @@ def test_the_approximate_svm_ranks_as_the_exact_one_does():
         fitted("svm", C=0.05, max_exact_rows=rows).score(test) for rows in (400, 399)
     )
     assert np.corrcoef(exact, approximate)[0, 1] > 0.999
+
+
+def test_the_approximate_svm_flags_about_the_thieves_at_a_small_c():
+    train, test = planted(400, 0), planted(300, 2)
+    model = create_model("svm", {"C": 0.001, "max_exact_rows": 100, "standardize": False}, 0)
+    model.fit(train.take((train.labels == 1) | (np.arange(400) > 20)), test)
+    assert np.mean((model.score(test) >= model.default_threshold) == test.labels) > 0.9
 
 
 @pytest.mark.filterwarnings("error")

@@ -12,9 +12,10 @@ from etd.prepare.balance import MADE_UP, resample
 from etd.prepare.interpolate import fill_gaps, interpolate, unfilled_meters
 from etd.prepare.scale import scale_rows
 from etd.prepare.settings import BalanceSettings, InterpolateSettings
-from etd.prepare.table import Table
+from etd.prepare.table import StepTable
 from etd.simulate.attacks import SIX_ATTACKS, apply_attack, reading_steps
 from tests.conftest import FORMATS
+from tests.unit.prepare.experiments import Run
 
 NAN = np.nan
 
@@ -34,8 +35,8 @@ def test_only_short_inner_gaps_are_filled(max_gap, expected):
 
 def test_the_mask_gives_the_readings_back_from_the_stored_table(tmp_path):
     meters = demo_consumers(50, 20, 0)
-    interpolate(meters, InterpolateSettings()).write(tmp_path / "filled.parquet", {})
-    stored = Table.read(tmp_path / "filled.parquet")
+    interpolate([meters], InterpolateSettings()).write(tmp_path / "filled.parquet", {})
+    stored = StepTable.read(tmp_path / "filled.parquet")
     assert stored.series["is_filled"].any()
     restored = unfilled_meters(stored)
     for name in ("ids", "kwh", "labels", "dates"):
@@ -84,16 +85,51 @@ def test_adasyns_ordinary_failures_leave_the_rows_as_they_were(thieves, shift, o
     assert len(kept) == len(values)
 
 
-@pytest.mark.parametrize(("method", "rows"), [("adasyn", 400), ("undersample", 60)])
+@pytest.mark.parametrize(
+    ("method", "rows"),
+    [
+        ("adasyn", 400),
+        ("undersample", 60),
+        ("imblearn.over_sampling.SMOTE", 400),
+        ("imblearn.combine.SMOTETomek", 390),
+    ],
+)
 def test_balancing_evens_the_classes_and_traces_real_rows(method, rows):
     labels, values = np.repeat([1, 0], [30, 200]), np.random.default_rng(0).normal(size=(230, 3))
     grown, new_labels, source, _ = resample(values, labels, BalanceSettings(method=method), 0)
     assert (len(grown), new_labels.mean()) == pytest.approx((rows, 0.5), rel=0.05)
     np.testing.assert_array_equal(grown[source != MADE_UP], values[source[source != MADE_UP]])
+    assert not {row.tobytes() for row in grown[source == MADE_UP]} & set(
+        map(np.ndarray.tobytes, values)
+    )
+
+
+def test_a_sampler_takes_its_own_arguments_and_the_seed():
+    labels, values = np.repeat([1, 0], [30, 200]), np.random.default_rng(0).normal(size=(230, 3))
+    settings = BalanceSettings(
+        method="imblearn.over_sampling.SMOTE", arguments={"sampling_strategy": 0.5}
+    )
+    first, again, other = (resample(values, labels, settings, seed) for seed in (0, 0, 1))
+    assert first.labels.sum() == 100
+    assert (first.values == again.values).all()
+    assert (first.values != other.values).any()
+
+
+def test_a_made_up_row_borrows_the_gaps_and_group_of_the_nearest_real_thief():
+    train = Run(demo_consumers(400, 14, 0), scale="minmax").prepared.rows(0, "train")
+    made, real = train.take(train.examples["is_made_up"].to_numpy()), train.unbalanced()
+    thieves = real.take(real.labels == 1)
+    distances = np.linalg.norm(made.values[:, None] - thieves.values, axis=2)
+    lender = pd.Index(thieves.examples["meter_id"]).get_indexer(made.examples["meter_id"])
+    np.testing.assert_allclose(
+        distances[np.arange(len(made)), lender], distances.min(axis=1), atol=1e-3
+    )
+    np.testing.assert_array_equal(made.is_gap, thieves.is_gap[lender])
+    assert made.is_gap.any()
 
 
 def test_a_table_of_format_1_still_opens():
-    stored = Table.read(FORMATS / "table_v1.parquet")
+    stored = StepTable.read(FORMATS / "table_v1.parquet")
     assert stored.frame["meter_id"].tolist() == ["007", "b"]
     np.testing.assert_array_equal(stored.series["kwh"], [[1, NAN], [0, 2.5]])
     assert stored.about == {"unit": "meter"}
@@ -104,7 +140,7 @@ def test_truncated_foreign_and_newer_tables_are_refused_by_name(tmp_path, monkey
     pd.DataFrame({"a": [1]}).to_parquet(tmp_path / "foreign")
     with monkeypatch.context() as patch:
         patch.setattr(table, "FORMAT_VERSION", 2)
-        Table(pd.DataFrame({"a": [1]})).write(tmp_path / "newer", {})
+        StepTable(pd.DataFrame({"a": [1]})).write(tmp_path / "newer", {})
     for name, cause in (("cut", "damaged"), ("foreign", "not a table"), ("newer", "newer etd")):
         with pytest.raises(EtdError, match=f"{name}: .*{cause}"):
-            Table.read(tmp_path / name)
+            StepTable.read(tmp_path / name)
