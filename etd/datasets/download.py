@@ -1,5 +1,6 @@
 """Fetching the official datasets."""
 
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from stream_unzip import UnzipError, stream_unzip
 from etd.errors import EtdError
 from etd.files import sha256
 from etd.progress import progress
+
+log = logging.getLogger(__name__)
 
 CHUNK_BYTES = 1 << 16
 TIMEOUT_S = 30
@@ -26,6 +29,8 @@ class Official:
     parts: tuple[str, ...]
     sha256: dict[str, str]
     """Of the unpacked files, where it is known."""
+    beside: tuple[str, ...] = ()
+    """Files that are published beside the archive rather than in it."""
 
 
 DATASETS = {
@@ -34,7 +39,9 @@ DATASETS = {
         ("data.z01", "data.z02", "data.zip"),
         {"data.csv": "99f8fd315626b1f729a9a03a97cb52ed097ab4d43e5771e21554c9e0c369b9b7"},
     ),
-    "precon": Official("http://web.lums.edu.pk/~eig/precon_files", ("PRECON.zip",), {}),
+    "precon": Official(
+        "http://web.lums.edu.pk/~eig/precon_files", ("PRECON.zip",), {}, beside=("Metadata.csv",)
+    ),
 }
 
 
@@ -72,6 +79,16 @@ def _unpack(archive: Iterator[bytes], folder: Path) -> None:
                 file.write(chunk)
 
 
+def _add_side_file(origin: str, target: Path) -> None:
+    """The readings are usable without it, so a mirror that lacks it costs only a warning."""
+    if target.exists():
+        return
+    try:
+        target.write_bytes(b"".join(_part_bytes(origin, target.name)))
+    except (requests.HTTPError, FileNotFoundError):
+        log.warning("Warning: %s has no %s, so the meters lack attributes.", origin, target.name)
+
+
 def _is_official(dataset: Official, folder: Path) -> bool:
     return all(
         (folder / name).is_file() and sha256(folder / name) == digest
@@ -86,8 +103,9 @@ def fetch(dataset: Official, folder: Path, origin: str | None = None) -> list[Pa
             return present
         raise EtdError(f"{folder}: already holds files. Move them away to download afresh.")
     origin = origin or dataset.origin
+    names = ", ".join(dataset.parts + dataset.beside)
     by_hand = (
-        f"Get {', '.join(dataset.parts)} some other way, and give their folder with --from; "
+        f"Get {names} some other way, and give their folder with --from; "
         f"or put the unpacked CSV files in {folder}."
     )
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -96,18 +114,21 @@ def fetch(dataset: Official, folder: Path, origin: str | None = None) -> list[Pa
         unpacked.mkdir()
         try:
             _unpack(_archive_bytes(origin, dataset.parts), unpacked)
+            if not any(unpacked.iterdir()):
+                raise EtdError(f"{origin}: the archive has no CSV file. {by_hand}")
+            for name in dataset.beside:
+                _add_side_file(origin, unpacked / name)
         except (requests.RequestException, FileNotFoundError) as error:
             raise EtdError(f"Cannot fetch from {origin} ({error}). {by_hand}") from None
         except UnzipError as error:
             cause = type(error).__name__
             raise EtdError(f"{origin}: not a whole zip archive ({cause}). {by_hand}") from None
-        if not any(unpacked.iterdir()):
-            raise EtdError(f"{origin}: the archive has no CSV file. {by_hand}")
         if not _is_official(dataset, unpacked):
             raise EtdError(f"{origin}: the SHA-256 checksum is not the official file's. {by_hand}")
         if folder.exists():
-            # Hidden files, such as a .gitignore, stay.
-            shutil.copytree(folder, unpacked, dirs_exist_ok=True)
-            shutil.rmtree(folder)
-        unpacked.rename(folder)
+            # Hidden files, such as a .gitignore, stay, and so does a link to the folder.
+            for file in unpacked.iterdir():
+                shutil.move(file, folder / file.name)
+        else:
+            unpacked.rename(folder)
     return sorted(folder.glob("[!.]*"))

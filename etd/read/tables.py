@@ -29,7 +29,8 @@ def _rows(table: Table, block: Block) -> pd.DataFrame:
 def read_table(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
     """Every cell as stripped text ('' if empty), without empty rows, indexed by line number.
 
-    Of a workbook's sheets, this reads the one with the most columns.
+    Of a workbook's sheets, this reads the one with the most columns. The frame's `attrs` keep
+    what `parse_numbers` needs to know of the file.
     """
     tables = open_tables(find_sources([path])[0], encoding)
     table = max(tables, key=lambda table: len(table.names))
@@ -41,7 +42,10 @@ def read_table(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
     names = [table.name(column) for column in kept]
     if twice := [name for name in names if names.count(name) > 1]:
         raise table.error(f"two columns are named '{twice[0]}'.")
-    return frame.loc[is_filled.any(axis=1), kept].set_axis(names, axis=1).rename_axis("line")
+    frame = frame.loc[is_filled.any(axis=1), kept].set_axis(names, axis=1).rename_axis("line")
+    decimal = numbers.evident_decimal(cell for row in table.sample for cell in row if cell)
+    frame.attrs = {"delimiter": table.delimiter, "decimal": decimal}
+    return frame
 
 
 def _refuse_first(is_bad: np.ndarray, column: pd.Series, path: Path, kind: str) -> None:
@@ -63,9 +67,17 @@ def parse_dates(column: pd.Series, path: Path, date_order: str | None = None) ->
 
 
 def parse_numbers(column: pd.Series, path: Path, decimal: str | None = None) -> np.ndarray:
-    """A column of `read_table` as float64, with NaN for empty cells."""
+    """A column of `read_table` as float64, with NaN for empty cells.
+
+    Without `decimal`, the mark is the one that this column proves, or else the whole table.
+    """
+    texts = column.tolist()
+    decimal = decimal or numbers.evident_decimal(texts) or column.attrs.get("decimal")
+    delimiter = column.attrs.get("delimiter", ",")
     try:
-        values = numbers.parse_numbers(text_array(column.tolist()), decimal)
+        if decimal is None and delimiter == ";":
+            numbers.refuse_either_mark(texts)
+        values = numbers.parse_numbers(text_array(texts), decimal, delimiter)
     except numbers.AmbiguousNumberError as error:
         raise EtdError(f"{path}, under '{column.name}': {error}") from None
     _refuse_first(values == numbers.GARBLED, column, path, "number")

@@ -65,6 +65,12 @@ def evident_decimal(texts: Iterable[str], unit: str = "") -> str | None:
     return None if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
 
 
+def refuse_either_mark(texts: Iterable[str]) -> None:
+    """Refuse a cell such as 1.800, where people type and so may group thousands."""
+    if unclear := [text for text in texts if _EITHER_MARK.fullmatch(_plain(text))]:
+        raise AmbiguousNumberError(unclear[0])
+
+
 def _unproved_decimal(texts: list[str], delimiter: str, unit: str) -> str:
     """The mark where no cell proves one: a point, unless the file gives reason to doubt it."""
     plain = [_plain(text, unit) for text in texts]

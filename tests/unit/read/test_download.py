@@ -75,3 +75,14 @@ def test_members_stay_in_their_folder_and_replace_nothing(site, url, tmp_path, m
     assert written == ["data/raw/precon/House1.csv", "data/raw/precon/House2.csv"]
     with pytest.raises(EtdError, match="already holds files"):
         fetch(DATASETS["precon"], tmp_path / "data/raw/precon", url)
+
+
+def test_precons_metadata_is_fetched_from_beside_its_archive(site, url, tmp_path):
+    with zipfile.ZipFile(site / "PRECON.zip", "w") as archive:
+        archive.writestr("PRECON/House1.csv", "readings")
+    (site / "Metadata.csv").write_text("houses")
+    files = fetch(DATASETS["precon"], tmp_path / "precon", url)
+    assert {file.name: file.read_text() for file in files} == {
+        "House1.csv": "readings",
+        "Metadata.csv": "houses",
+    }

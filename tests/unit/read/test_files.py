@@ -175,3 +175,11 @@ def test_a_users_table_is_text_by_line(files):
     np.testing.assert_array_equal(parse_numbers(rows.kWh, path), [1.5, np.nan])
     with pytest.raises(EtdError, match="line 4: 'a;b' under 'note' is not a number"):
         parse_numbers(rows.note, path)
+
+
+def test_a_typed_number_is_read_with_the_whole_tables_decimal_mark(files):
+    path = files.write("meter;score;kWh\n007;0,85;1.800\n")
+    assert parse_numbers(read_table(path).kWh, path).tolist() == [1800]
+    path = files.write("meter;kWh\n007;1.800\n")
+    with pytest.raises(EtdError, match="--decimal"):
+        parse_numbers(read_table(path).kWh, path)
