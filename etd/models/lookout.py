@@ -1,10 +1,17 @@
 """The default detector as a model of an experiment. It reads meters, not the prepared rows."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from etd.models.base.contract import Model
 from etd.models.base.rows import Rows
 from etd.settings import Frozen
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from etd.meters import Meters
 
 
 class PipelineLookout(Model):
@@ -26,9 +33,12 @@ class PipelineLookout(Model):
         if readings.is_by_day:
             scores = self.detector.score_days(meters)[locate(meters, examples)]
         else:
-            table = self.detector.score(meters).set_index("meter_id")
+            table = self.score_meters(meters).set_index("meter_id")
             scores = table["score"].loc[examples["meter_id"]].to_numpy(dtype=float)
         return np.nan_to_num(scores)  # what cannot be judged is not accused
+
+    def score_meters(self, meters: "Meters") -> "pd.DataFrame":
+        return self.detector.score(meters)
 
     def to_files(self) -> dict[str, bytes]:
         return self.detector.to_files()

@@ -21,6 +21,10 @@ RECENT_DAYS = 28
 NewData: TypeAlias = Meters | pd.DataFrame | Path | str
 
 
+def _read(data: NewData) -> Meters:
+    return data if isinstance(data, Meters) else read_meters(cast(Any, data))
+
+
 @dataclass(frozen=True)
 class StoredModel:
     """A fitted model of an experiment, as `load_model` returns it."""
@@ -41,6 +45,8 @@ class StoredModel:
         """
         if isinstance(data, Rows):
             return self.fit.score(data)
+        if hasattr(self.fit, "score_meters"):  # lookout prepares meters itself, and gives reasons
+            return self.fit.score_meters(_read(data))
         meters, preparation = self._convert(data)
         if preparation["unit"] == "day":
             recent = self.score_days(meters).groupby("meter_id").tail(RECENT_DAYS)
@@ -82,7 +88,7 @@ class StoredModel:
                 "This model was stored without its preparation, so it cannot score new data. "
                 "Run its experiment again with `etd run`."
             )
-        meters = data if isinstance(data, Meters) else read_meters(cast(Any, data))
+        meters = _read(data)
         try:
             interval = np.timedelta64(*self.preparation["interval"])
             return without_labels(meters).to_interval(interval), self.preparation
