@@ -26,9 +26,9 @@ table = table.reindex(columns=pd.date_range(table.columns.min(), table.columns.m
 table = table.fillna((table.shift(1, axis=1) + table.shift(-1, axis=1)) / 2).fillna(0)
 table = table.sub(table.min(axis=1), axis=0)
 table = table.div(table.max(axis=1), axis=0).fillna(0).astype("float32")
-members = pd.read_parquet(sys.argv[2]).groupby("part")["meter_id"]
+parts = pd.read_parquet(sys.argv[2]).groupby("part")["meter_id"]
 (x_test, y_test), (x_train, y_train), (x_val, y_val) = (
-    (table.loc[ids].to_numpy(), flags[ids].to_numpy()) for _, ids in members
+    (table.loc[ids].to_numpy(), flags[ids].to_numpy()) for _, ids in parts
 )
 x_train, y_train = ADASYN(random_state=0).fit_resample(x_train, y_train)
 shuffled = np.random.default_rng(0).permutation(len(y_val))
@@ -118,7 +118,7 @@ def network_scores(body):
 def siamese_scores():
     known, unknown = map(fitted(encoder, contrastive, 0.0005), (x_train, x_test))
     honest, theft = (
-        np.linalg.norm(unknown - known[y_train == y].mean(axis=0), axis=1) for y in (0, 1)
+        np.square(unknown - known[y_train == y].mean(axis=0)).sum(axis=1) for y in (0, 1)
     )
     return honest - theft
 

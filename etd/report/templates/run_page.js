@@ -1,5 +1,5 @@
 // Draws each .chart from its data-chart, and lets the reader pick the models that are shown.
-const CHART_WIDTH = 350; // fits a phone, two across a sheet of paper and three across a screen
+const CHART_WIDTH = 350; // one fits a phone, and three fit across a screen or, shrunk, a page
 const CHART_HEIGHT = 290;
 const FADED = 0.15;
 
