@@ -48,6 +48,11 @@ def atomic_path(target: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_bytes(target: Path, content: bytes) -> None:
+    with atomic_path(target) as scratch:
+        scratch.write_bytes(content)
+
+
 def write_text(target: Path, text: str) -> None:
     with atomic_path(target) as scratch:
         scratch.write_text(text, encoding="utf-8")

@@ -15,10 +15,12 @@ MODULE_OF_COMMAND = {
     "ingest": "read",
     "train": "detect",
     "score": "detect",
-    "demo": "field",
-    "plan": "field",
-    "outcomes": "field",
-    "feeders": "field",
+    "demo": "demo",
+    "plan": "plan",
+    "issue": "outcomes",
+    "outcomes": "outcomes",
+    "case": "plan",
+    "feeders": "plan",
 }
 
 

@@ -2,8 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import IO
+from dataclasses import dataclass, replace
+from typing import IO, Self
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,19 @@ import pandas as pd
 from etd.errors import EtdError
 from etd.field.balance import Balance, balance
 from etd.field.network import FeederNetwork
+from etd.files import marked_kind, table_kind
 from etd.meters import DAY, MONTH, Meters
-from etd.read.intervals import to_interval
 
 MAX_PERIODS = 2400
 WORKING_HOURS = (1, 2, 3, 4, 6, 8, 12)
 NEGATIVE_TOLERANCE = 0.02
 ESTIMATES = ["missing_kwh", "missing_kwh_low", "missing_kwh_high"]
 SUSPECT_COLUMNS = ["meter_id", "transformer", "probability", "start_date", *ESTIMATES, "reasons"]
+FEEDER_FILES = {
+    "transformer_losses.csv": marked_kind("a table of losses", r"^rank,transformer,.*?,caution\n"),
+    "feeder_suspects.csv": table_kind("a table of suspects", SUSPECT_COLUMNS),
+}
+UNDER_RECORDING = "under-recording"
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,13 @@ class FeederReport:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """By file name."""
-        return {"transformer_losses.csv": self.transformers, "feeder_suspects.csv": self.suspects}
+        return dict(zip(FEEDER_FILES, (self.transformers, self.suspects), strict=True))
+
+    def agreeing_with(self, meters: pd.DataFrame) -> Self:
+        """The report with the dates and estimates that `raise_suspects` settled on."""
+        suspects = self.suspects.set_index("meter_id")
+        suspects.update(meters.set_index("meter_id")[["start_date", *ESTIMATES]])
+        return replace(self, suspects=suspects.reset_index())
 
 
 def _working_interval(*both: Meters) -> np.timedelta64:
@@ -65,7 +76,7 @@ def _spill(
     """Put mapped meters on disk, as chunks cut across feeders. Gives a calendar and their ids."""
     mapped = []
     for chunk in chunks:
-        meters = to_interval(chunk, _working_interval(chunk, network.transformers))
+        meters = chunk.measured().to_interval(_working_interval(chunk, network.transformers))
         found = network.transformer_of.reindex(meters.ids)
         file.write(meters.kwh[found.notna().to_numpy()].tobytes())
         mapped.append(found.dropna())
@@ -84,7 +95,7 @@ def _read_rows(file: IO[bytes], rows: Iterable[int], periods: int) -> np.ndarray
 
 
 def _supplied(network: FeederNetwork, calendar: Meters) -> pd.DataFrame:
-    transformers = to_interval(network.transformers, calendar.interval)
+    transformers = network.transformers.to_interval(calendar.interval)
     supplied = pd.DataFrame(transformers.kwh, transformers.ids, transformers.timestamps)
     supplied = supplied.reindex(columns=calendar.timestamps)
     if supplied.isna().all(axis=None):
@@ -162,18 +173,22 @@ def feeder_report(
 
 
 def raise_suspects(meters: pd.DataFrame, suspects: pd.DataFrame) -> pd.DataFrame:
-    """Add the balance's evidence to the detector's. Either one alone can make a meter suspect."""
-    meters, found = meters.set_index("meter_id"), suspects.set_index("meter_id")
+    """Add the balance's evidence to the detector's. Either one alone can make a meter suspect.
+
+    The balance measures the energy that the detector can only infer. Its figure therefore stands
+    where it is sure, or surer than the detector, and `is_from_balance` marks those meters.
+    """
+    meters = meters.set_index("meter_id").assign(is_from_balance=False)
+    found = suspects.set_index("meter_id")
     found = found[found.index.isin(meters.index)]
     own = meters.loc[found.index]
-    both = own.assign(probability=1 - (1 - own["probability"]) * (1 - found["probability"]))
-    is_doubted = own["probability"] < 0.5
-    # Where the detector saw a clear drop, or the same drop, it has the better date and energy.
-    is_same_drop = (found["start_date"] - own["start_date"]).abs() <= pd.Timedelta(days=28)
-    is_replaced = found["probability"] > own["probability"].clip(upper=0.5)
-    is_replaced &= (is_doubted & ~is_same_drop) | (own["missing_kwh_low"] == 0)
+    is_measured = found["probability"] > own["probability"].clip(upper=0.5)
+    both = own.assign(
+        probability=1 - (1 - own["probability"]) * (1 - found["probability"]),
+        is_from_balance=is_measured,
+    )
     dated = ["start_date", *ESTIMATES]
-    both.loc[is_replaced, dated] = found.loc[is_replaced, dated]
-    both.loc[is_replaced & is_doubted, ["kind", "reasons"]] = ["under-recording", ""]
+    both.loc[is_measured, dated] = found.loc[is_measured, dated]
+    both.loc[is_measured & (own["probability"] < 0.5), ["kind", "reasons"]] = [UNDER_RECORDING, ""]
     both["reasons"] = (found["reasons"].astype("str") + " " + both["reasons"]).str.strip()
     return pd.concat([meters.drop(found.index), both]).reset_index()

@@ -15,6 +15,9 @@ from etd.read.load import read_meters
 from etd.read.options import ReadOptions
 from etd.read.tables import read_table
 
+SIDE_FILES = ("labels", "attributes", "events")
+"""The reading options that describe the customers' meters, and not the transformers."""
+
 
 def read_feeder_map(path: Path, encoding: str = "utf-8") -> pd.Series:
     """Each meter's transformer, by meter id."""
@@ -40,7 +43,7 @@ class FeederNetwork:
 
     @classmethod
     def read(cls, feeder_map: Path, paths: Sequence[Path], options: ReadOptions) -> Self:
-        options = options.model_copy(update={"labels": None, "attributes": None})
+        options = options.model_copy(update=dict.fromkeys(SIDE_FILES))
         network = cls(read_feeder_map(feeder_map, options.encoding), read_meters(paths, options))
         if not network.transformer_of.isin(network.transformers.ids).any():
             raise EtdError(

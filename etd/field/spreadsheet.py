@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from etd.errors import EtdError
-from etd.files import atomic_path
+from etd.files import atomic_path, write_bytes
 from etd.read.cells import names
 
 TRANSFORMER_COLUMN = re.compile("transform|feeder|substation|trafo")
@@ -38,10 +38,13 @@ def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     return safe.set_axis(_escape(frame.columns.to_series()).tolist(), axis="columns")
 
 
+def spreadsheet_bytes(frame: pd.DataFrame, encoding: str = "utf-8") -> bytes:
+    """A CSV in which text stays text. Excel needs "utf-8-sig" to show accents."""
+    return escape_formulas(frame).to_csv(index=False, lineterminator="\n").encode(encoding)
+
+
 def write_spreadsheet(frame: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
-    """Write a CSV in which text stays text. Excel needs "utf-8-sig" to show accents."""
-    with atomic_path(path) as scratch:
-        escape_formulas(frame).to_csv(scratch, index=False, encoding=encoding, lineterminator="\n")
+    write_bytes(path, spreadsheet_bytes(frame, encoding))
 
 
 def write_in_parts(parts: Iterable[pd.DataFrame], columns: Sequence[str], path: Path) -> int:

@@ -1,26 +1,20 @@
-"""The visit list: written for crews, and read back once they have filled it in.
-
-Spreadsheets drop leading zeros, round long numbers and turn `3-12` into a date. Each row therefore
-carries a ticket, one ASCII word that they leave alone, with the meter's id and the prediction.
-"""
+"""The visit list: written for crews, and read back once they have filled it in."""
 
 import datetime
-import math
-import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from etd.errors import EtdError
+from etd.field.meter_ids import KnownMeters
 from etd.field.outcomes import Visit
-from etd.field.spreadsheet import meter_column, unescape, write_spreadsheet
-from etd.read.cells import names
-from etd.read.cells.dates import is_date
+from etd.field.spreadsheet import meter_column, unescape
+from etd.field.tickets import make_tickets, read_ticket
+from etd.read.cells import codes, names
 from etd.read.options import DEFAULTS, ReadOptions
 from etd.read.tables import parse_dates, parse_numbers, read_table
 
@@ -30,35 +24,38 @@ HEADERS_TO_FILL = {
     "visit_date": ("visit date", "date", "visited on", "inspection date", "inspected on"),
     "recovered_kwh": ("recovered kwh", "kwh recovered", "recovered", "kwh"),
     "note": ("note", "notes", "comment", "comments"),
+    "fraud_kind": ("fraud kind", "kind of fraud", "fraud type"),
 }
+HEADERS = HEADERS_TO_FILL | {"crew": ("crew", "team", "inspector"), "ticket": ("ticket",)}
 PREDICTIONS = [
     *("chosen_by", "probability", "missing_kwh", "missing_kwh_low", "missing_kwh_high"),
     *("expected_gain", "start_date", "kind", "reasons"),
 ]
-ON_TICKET = ("plan", "meter_id", "chosen_by", "probability", "missing_kwh")
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
-def write_visit_list(visits: pd.DataFrame, attributes: pd.DataFrame, plan: str, path: Path) -> None:
-    rows = visits.assign(plan=plan, **dict.fromkeys(HEADERS_TO_FILL, ""))
-    rows = rows.round({"probability": 4, "expected_gain": 2})
-    tickets = [urlencode(row) for row in rows[list(ON_TICKET)].to_dict("records")]
-    rows = rows[["visit", "meter_id", *HEADERS_TO_FILL, *PREDICTIONS]]
-    taken = {*map(names.words, rows), *sum(HEADERS_TO_FILL.values(), ()), "ticket"}
+def with_attributes(rows: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
+    """Add each row's attributes. One with the name of a column of ours gets a prefix."""
+    taken = {*map(names.words, rows), *(name for each in HEADERS.values() for name in each)}
     attributes = attributes.rename(
         columns=lambda name: f"attribute_{name}" if names.words(name) in taken else name
     )
-    write_spreadsheet(rows.join(attributes).assign(ticket=tickets), path, "utf-8-sig")
+    return rows.join(attributes, on="meter_id")
 
 
-def refuse_to_overwrite_findings(path: Path) -> None:
+def visit_list(visits: pd.DataFrame, attributes: pd.DataFrame, plan: str) -> pd.DataFrame:
+    """The list, with empty columns for the crews. `attributes` is indexed by meter id."""
+    rows = visits.assign(**dict.fromkeys(HEADERS_TO_FILL, ""))
+    rows = rows.round({"probability": 4, "expected_gain": 2})
+    rows = rows.filter(["visit", "meter_id", *HEADERS_TO_FILL, "crew", "stop", *PREDICTIONS])
+    return with_attributes(rows, attributes).assign(ticket=make_tickets(visits, plan))
+
+
+def is_blank_list(path: Path) -> bool:
     """A list that was filled in where it lies may be the only copy of a week's work."""
-    if not path.exists():
-        return
-    with suppress(EtdError, KeyError):
-        if (read_table(path)[list(HEADERS_TO_FILL)] == "").all(axis=None):
-            return
-    raise EtdError(f"{path}: has been filled in or edited. Write the new plan to another folder.")
+    with suppress(EtdError):
+        table = read_table(path)
+        return "ticket" in table and bool((table.filter(HEADERS_TO_FILL) == "").all(axis=None))
+    return False
 
 
 def _column(table: pd.DataFrame, headers: tuple[str, ...]) -> pd.Series:
@@ -67,31 +64,42 @@ def _column(table: pd.DataFrame, headers: tuple[str, ...]) -> pd.Series:
     return table[found[0]] if found else pd.Series("", table.index, name=headers[0], dtype="str")
 
 
-def _could_be_shown_as(meter_id: str, shown: str) -> bool:
-    """Whether a spreadsheet may have made `shown` of the id, or else someone typed another id."""
-    if shown.casefold() in ("", meter_id.casefold()) or not meter_id.isascii():
-        return True
-    if meter_id.isdigit() and shown.isdigit():
-        return math.isclose(float(meter_id), float(shown), rel_tol=1e-14 * (len(meter_id) > 15))
-    is_word = re.match(r"[a-z]|\w*[a-z]{2}", meter_id, re.IGNORECASE)
-    return not is_word or is_date(shown) or is_date(f"{shown} 2000")
+@contextmanager
+def _naming_line(path: Path, line: object) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise EtdError(f"{path}, line {line}: {error}. Nothing was recorded.") from None
 
 
-def _planned(ticket: str, shown_id: str) -> dict[str, str]:
-    """The meter, and what the plan said of it if the row has a ticket."""
-    if not ticket:
-        if not shown_id or _ROUNDED_ID.fullmatch(shown_id):
-            raise ValueError(f"the meter id '{shown_id}' is empty or was rounded by a spreadsheet")
-        return {"meter_id": shown_id}
-    fields = dict(parse_qsl(ticket))
-    if tuple(fields) != ON_TICKET:
-        raise ValueError("the ticket is damaged. Copy it from the plan, or empty it")
-    if not _could_be_shown_as(fields["meter_id"], shown_id):
-        raise ValueError(
-            f"the ticket is for meter {fields['meter_id']}, not {shown_id}. "
-            "For a meter that was not on the list, empty the ticket"
-        )
-    return {name: text for name, text in fields.items() if name == "meter_id" or text != "nan"}
+def _read_tickets(
+    table: pd.DataFrame, is_wanted: pd.Series, path: Path, known: KnownMeters | None
+) -> dict[object, dict[str, str]]:
+    """By line, each wanted row's meter and prediction. Ids that have no ticket are checked."""
+    tickets, shown = _column(table, HEADERS["ticket"]), table[meter_column(table, path)]
+    planned = {}
+    for line in table.index[is_wanted]:
+        with _naming_line(path, line):
+            planned[line] = read_ticket(tickets[line], unescape(shown[line]))
+    typed = {line: fields["meter_id"] for line, fields in planned.items() if not tickets[line]}
+    if typed and known and (known.tables or (tickets != "").any()):
+        matches = known.match(typed.values(), also=shown[tickets != ""].map(unescape))
+        for line, name in typed.items():
+            with _naming_line(path, line):
+                if len(matches[name]) != 1:
+                    raise ValueError(
+                        f"no plan or export knows the meter '{name}'. Correct the id or, if it "
+                        "is right, give a table that has it with --known-meters"
+                    )
+            planned[line]["meter_id"] = matches[name][0]
+    return planned
+
+
+def listed_meters(path: Path, options: ReadOptions, known: KnownMeters) -> list[str]:
+    """The meters on a list, which a supervisor may have shortened or added to."""
+    table = read_table(path, options.encoding)
+    is_visit = table[meter_column(table, path)] + _column(table, HEADERS["ticket"]) != ""
+    return [fields["meter_id"] for fields in _read_tickets(table, is_visit, path, known).values()]
 
 
 def _visit_dates(
@@ -117,48 +125,58 @@ def _latest_date() -> datetime.date:
     return datetime.date.today() + datetime.timedelta(days=1)
 
 
-def _visit(row: Mapping, source: str) -> Visit:
-    outcome = names.words(row["outcome"])
-    if not outcome:
+def _outcome(cell: str, own_codes: Sequence[str]) -> str:
+    """Our word for a crew's. One that is unknown stays as it is, to be refused by its line."""
+    name = codes.name_of(cell, codes.OUTCOMES, own_codes)
+    return name.replace("_", " ") if name else cell
+
+
+def _visit(row: Mapping, planned: dict[str, str], source: str) -> Visit:
+    if not row["outcome"]:
         raise ValueError("a date or kWh is filled in, but no outcome")
     if pd.isna(row["date"]) or row["date"].date() > _latest_date():
         raise ValueError("the visit's date is missing or in the future")
+    found = {
+        "date": row["date"].date(),
+        "outcome": row["outcome"],
+        "recovered_kwh": None if np.isnan(row["kwh"]) else row["kwh"],
+        **{name: unescape(row[name]) for name in ("note", "crew", "fraud_kind")},
+    }
     try:
-        return Visit.model_validate(
-            _planned(row["ticket"], unescape(row["meter_id"]))
-            | {"date": row["date"].date(), "outcome": outcome, "source": source}
-            | {"recovered_kwh": None if np.isnan(row["kwh"]) else row["kwh"], "note": row["note"]}
-        )
+        return Visit.model_validate(planned | found | {"source": source})
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Input ")
+        if first["loc"] == ("outcome",):
+            cause += f", or be mapped with --code '{first['input']}=theft' or the like"
         raise ValueError(f"{first['loc'][0]} '{first['input']}' {cause}") from None
 
 
-def read_filled_list(path: Path, options: ReadOptions = DEFAULTS) -> list[Visit]:
+def read_filled_list(
+    path: Path, options: ReadOptions = DEFAULTS, known: KnownMeters | None = None
+) -> list[Visit]:
     """The filled rows, by date. One bad row refuses the whole file, naming its line."""
     table = read_table(path, options.encoding)
-    if not set(map(names.words, table)) & set(HEADERS_TO_FILL["outcome"]):
+    if not set(map(names.words, table)) & set(HEADERS["outcome"]):
         raise EtdError(f"{path}: has no `outcome` column. Fill in the plan's {FILE_NAME}.")
-    outcome, date, kwh, note = (_column(table, headers) for headers in HEADERS_TO_FILL.values())
-    rows = pd.DataFrame({"outcome": outcome, "note": note, "ticket": _column(table, ("ticket",))})
+    cells = {name: _column(table, headers) for name, headers in HEADERS.items()}
+    outcome, date, kwh = cells["outcome"], cells["visit_date"], cells["recovered_kwh"]
+    rows = pd.DataFrame(cells).assign(outcome=[_outcome(cell, ()) for cell in outcome])
     # "Not visited" is recorded where it can be placed: it takes back a result on the wrong row.
-    is_unmade = outcome.map(names.words) == "not visited"
+    is_unmade = rows["outcome"] == "not visited"
     is_filled = (date + rows["ticket"] != "").where(is_unmade, outcome + date + kwh != "")
-    rows = rows.assign(meter_id=table[meter_column(table, path)])[is_filled]
+    planned, rows = _read_tickets(table, is_filled, path, known), rows[is_filled]
     if rows.empty:
         return []
-    planned = rows["ticket"].str.extract(r"^plan=(\d{4}-\d\d-\d\d)")[0]
-    planned = pd.to_datetime(planned, errors="coerce").to_numpy("M8[D]")
-    dates = _visit_dates(date[is_filled], planned, path, options.date_order)
-    rows["date"] = np.where(np.isnat(dates) & is_unmade[is_filled], planned, dates)
+    planned_on = rows["ticket"].str.extract(r"^plan=(\d{4}-\d\d-\d\d)")[0]
+    planned_on = pd.to_datetime(planned_on, errors="coerce").to_numpy("M8[D]")
+    dates = _visit_dates(date[is_filled], planned_on, path, options.date_order)
+    rows["date"] = np.where(np.isnat(dates) & is_unmade[is_filled], planned_on, dates)
     rows["kwh"] = parse_numbers(kwh[is_filled], path, options.decimal)
     visits: dict[tuple[datetime.date, str], Visit] = {}
     for line, row in rows.to_dict("index").items():
-        try:
-            visit = _visit(row, path.name)
+        with _naming_line(path, line):
+            visit = _visit(row, planned[line], path.name)
             if visits.setdefault((visit.date, visit.meter_id), visit).finding != visit.finding:
                 raise ValueError(f"meter {visit.meter_id} has another result for the same day")
-        except ValueError as error:
-            raise EtdError(f"{path}, line {line}: {error}. Nothing was imported.") from None
     return [visits[key] for key in sorted(visits)]

@@ -1,110 +1,74 @@
-"""A plan as one self-contained page."""
+"""A plan, or one crew's share of it, as a self-contained page."""
 
-import re
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from etd.field.cases import Case
+from etd.field import customers
 from etd.field.plan import Plan
-from etd.report.pages import NOTHING, templates
+from etd.report.pages import field_templates
+from etd.report.visit_sheet import chart_data, sheets_data, shown_attributes
 
 ROWS_SHOWN = 200
 """Of the tables beside the visits. Their CSV files hold every row."""
-LISTED_ATTRIBUTES, SHEET_ATTRIBUTES = 2, 9
-PLACE = re.compile("addr|street|town|city|zone|district|post|zip|transformer", re.IGNORECASE)
-"""The attributes that get a crew to the door come first."""
 
 
-def _number(value: float) -> str:
-    return NOTHING if pd.isna(value) else f"{round(value):,}".replace("-", "\N{MINUS SIGN}")
+def _listed_attributes(texts: pd.DataFrame) -> list[str]:
+    """The ones that get a crew to the door, or else the first two."""
+    places = customers.address_columns(texts) + customers.area_columns(texts)[:1]
+    return places or texts.columns[:2].tolist()
 
 
-def _percent(share: float) -> str:
-    """Readings never prove theft or honesty, so neither end is rounded to certainty."""
-    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+class PlanPages:
+    """Users' text reaches a page only through autoescaping, or as JSON shown by textContent."""
 
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._template = field_templates().get_template("visit_page.html")
+        self._texts = shown_attributes(plan.attributes)
+        self._charts = {name: chart_data(case) for name, case in plan.cases.items()}
+        self._visits = sheets_data(
+            plan.visits, self._texts, plan.cases, plan.summary, plan.summary["plan"]
+        )
 
-def _date(date: Any) -> str:
-    return NOTHING if pd.isna(date) else str(np.datetime64(date, "D"))
+    def _render(self, lists: dict[str, list[dict[str, Any]]], **parts: Any) -> str:
+        ids = [sheet["meter_id"] for sheets in lists.values() for sheet in sheets]
+        return self._template.render(
+            summary=self._plan.summary,
+            settings=self._plan.summary["settings"],
+            attributes=self._texts.columns.tolist(),
+            listed=_listed_attributes(self._texts),
+            crews=sorted({sheet["crew"] for sheet in lists["visits"]} - {""}),
+            lists=lists,
+            charts=[[name, self._charts[name]] for name in ids],
+            **parts,
+        )
 
+    def for_crew(self, crew: int) -> str:
+        """It holds nothing of other crews' households."""
+        visits = [sheet for sheet in self._visits if sheet["crew"] == crew]
+        return self._render({"visits": sorted(visits, key=lambda sheet: sheet["stop"])}, crew=crew)
 
-def _text(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
-
-
-def _series(values: np.ndarray | None) -> list[float | None] | None:
-    if values is None or not np.isfinite(values).any():
-        return None
-    return [None if value != value else float(f"{value:.3g}") for value in values.tolist()]
-
-
-def _chart(case: Case, is_monthly: bool) -> dict[str, Any]:
-    series = ("recorded", "expected", "peer_low", "peer_high", "day_before", "day_after")
-    return {
-        "first": str(case.dates[0]),
-        "step": case.periods_per_point,
-        "is_monthly": is_monthly,
-        "peer_count": case.peer_count,
-        **{name: _series(getattr(case, name)) for name in series},
-    }
-
-
-def _sheet(visit: Mapping[Any, Any], attributes: Mapping[Any, Any], first: str) -> dict[str, Any]:
-    """A household drawn by lot is not shown as suspected on the strength of a low score."""
-    is_suspected = visit["chosen_by"] == "gain" or visit["probability"] >= 0.5
-    suspicion = {
-        "start": _date(visit["start_date"]).replace(first, "before the data"),
-        "missing": _number(visit["missing_kwh"]),
-        "range": f"{_number(visit['missing_kwh_low'])} to {_number(visit['missing_kwh_high'])}",
-        "kind": visit["kind"],
-        "reasons": visit["reasons"],
-    }
-    return {
-        "visit": visit["visit"],
-        "meter_id": visit["meter_id"],
-        "is_random": visit["chosen_by"] == "random",
-        "is_suspected": is_suspected,
-        "stamp": "Suspected tampering" if visit["probability"] >= 0.25 else "Weakly suspected",
-        "probability": _percent(visit["probability"]),
-        "gain": _number(visit["expected_gain"]),
-        "attributes": [[str(name), _text(value)] for name, value in attributes.items()],
-        **(suspicion if is_suspected else dict.fromkeys(suspicion, NOTHING)),
-    }
-
-
-def render_page(plan: Plan) -> str:
-    """Users' text reaches the page only through autoescaping, or as JSON shown by textContent."""
-    environment = templates().overlay(trim_blocks=True)
-    environment.filters |= {"number": _number, "percent": _percent, "date": _date}
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    visits = plan.visits.to_dict("records")
-    names = sorted(plan.attributes.columns, key=lambda name: not PLACE.search(name))
-    attributes = plan.attributes[names[:SHEET_ATTRIBUTES]].to_dict("index")
-    sheets = [
-        _sheet(visit, attributes[row], plan.summary["first_reading"])
-        | {"chart": _chart(case, plan.is_monthly)}
-        for row, (visit, case) in enumerate(zip(visits, plan.cases, strict=True))
-    ]
-    transformers = plan.feeders.transformers if plan.feeders else pd.DataFrame()
-    apart = plan.apart.groupby("category", sort=False).head(ROWS_SHOWN // 4)
-    return environment.get_template("visit_page.html").render(
-        summary=plan.summary,
-        settings=plan.summary["settings"],
-        rows=list(zip(visits, sheets, strict=True)),
-        listed=names[:LISTED_ATTRIBUTES],
-        apart=apart.to_dict("records"),
-        apart_count=len(plan.apart),
-        transformers=transformers.head(ROWS_SHOWN).to_dict("records"),
-        transformer_count=len(transformers),
-        data={
-            "sheets": sheets,
-            "curve": {name: plan.curve[name].tolist() for name in ("visits", "expected_gain")},
-            "chosen": plan.summary["visits"] - plan.summary["random_visits"],
-            "paying": plan.summary["paying_visits"],
-        },
-    )
+    def whole(self) -> str:
+        plan = self._plan
+        repairs = plan.repairs.assign(is_repair=True)
+        others = plan.apart.drop(repairs.index)
+        shown = others.groupby("category", sort=False).head(ROWS_SHOWN // 4)
+        places = self._texts.loc[shown["meter_id"], _listed_attributes(self._texts)]
+        transformers = plan.feeders.transformers if plan.feeders else pd.DataFrame()
+        return self._render(
+            {
+                "visits": self._visits,
+                "repairs": sheets_data(repairs, self._texts, plan.cases, plan.summary),
+            },
+            crew=None,
+            apart=list(zip(shown.to_dict("records"), places.to_numpy().tolist(), strict=True)),
+            apart_count=len(others),
+            transformers=transformers.head(ROWS_SHOWN).to_dict("records"),
+            transformer_count=len(transformers),
+            curve={
+                "visits": plan.curve["visits"].tolist(),
+                "gains": plan.curve["expected_gain"].tolist(),
+                "chosen": plan.summary["visits"] - plan.summary["random_visits"],
+            },
+        )

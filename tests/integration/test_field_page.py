@@ -1,5 +1,6 @@
-"""`etd plan` on awkward exports, and its page in headless Chromium."""
+"""The inspection team's pages in headless Chromium: on a desk, on a phone and on paper."""
 
+import datetime
 import json
 import re
 import shutil
@@ -8,61 +9,53 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from etd.cli.main import cli
-from etd.datasets.demo import demo_homes
-from etd.detector.lookout import Lookout
-from etd.errors import EtdError
-from etd.field.plan import make_plan
+from etd.field.background import InputFiles
+from etd.field.outcomes import read_outcomes
+from etd.field.plan import plan_files
 from etd.field.settings import PlanSettings
-from etd.read.options import ReadOptions
-from etd.report.visit_plan import write_plan
+from etd.report.visit_page import PlanPages
+from tests.integration.field_office import (
+    ADDRESSES,
+    HOMES,
+    IDS,
+    LONG_ID,
+    ODD_IDS,
+    SCRIPT,
+    SLOWED,
+    etd,
+    make_office,
+    pdf_pages,
+    plan,
+    read_list,
+    write_export,
+)
 
-SCRIPT = "</script><script>window.ran = true</script><img src=x onerror='window.ran = true'>"
-ODD_IDS = ["=1+1", "007", SCRIPT]
 QUIET_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync"),
 ]
-HOMES = demo_homes(1100, 84, 1, seed=5)
-SLOWED = replace(HOMES, kwh=HOMES.kwh.copy())
-SLOWED.kwh[:20, 56:] *= 0.3
-
-
-def write_export(path, kwh=SLOWED.kwh, dates=HOMES.dates):
-    table = pd.DataFrame(kwh, columns=dates.astype(str))
-    heads = pd.DataFrame({"meter_id": [*ODD_IDS, *HOMES.ids[3:]][: len(kwh)], SCRIPT: "=2+2"})
-    wordy = {f"remark {letter}": "a long remark " * 20 for letter in "abcdefghijk"}
-    heads.assign(**wordy).join(table).to_csv(path, index=False)
-    return path
+PHONE = {"width": 390, "height": 844}
+CUT_OFF = """() => [...document.querySelectorAll("body :not(svg, svg *, input, textarea, select)")]
+  .filter((node) => node.scrollWidth > node.clientWidth + 1 && node.clientWidth
+    || node.scrollHeight > node.clientHeight + 1 && getComputedStyle(node).overflow !== "visible"
+    || node.getBoundingClientRect().right > innerWidth)
+  .map((node) => node.outerHTML.slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("plan")
-    Lookout.train(HOMES.take(slice(100))).save(folder / "model.etd")
-    write_export(folder / "export.csv")
-    return folder
-
-
-def plan(folder, out, *options, export=None):
-    paths = [folder / "model.etd", export or folder / "export.csv"]
-    defaults = ["--visits", "20", "--tariff", "1", "--visit-cost", "0", "-o", out]
-    arguments = map(str, ["plan", *paths, *defaults, *options])
-    return CliRunner().invoke(cli, list(arguments), catch_exceptions=False)
+def office(tmp_path_factory):
+    return make_office(tmp_path_factory.mktemp("office"))
 
 
 @pytest.fixture(scope="module")
-def long_plan(folder):
-    plan(folder, folder / "long", "--visits", 1000, "--random-share", 1)
-    return folder / "long"
-
-
-@pytest.fixture(scope="module")
-def short_plan(folder):
-    plan(folder, folder / "short", "--visits", 30)
-    return folder / "short"
+def week(office):
+    """Of the meters that are not slowed, the last has stopped sending readings."""
+    kwh = SLOWED.kwh.copy()
+    kwh[-1, 40:] = np.nan
+    export = write_export(office / "week.csv", kwh)
+    plan(office, office / "week", "--visits", 24, "--crews", 2, export=export)
+    return office / "week"
 
 
 @pytest.fixture(scope="module")
@@ -82,149 +75,251 @@ def page(browser):
     yield page
     assert page.evaluate("window.ran") is None
     assert errors == []
-    assert {url.partition("#")[0].rpartition("/")[2] for url in requests} == {"index.html"}
+    assert all(re.match(r"file:[^#]*\.html", url) for url in requests)
     page.close()
 
 
-def column(page, position):
-    return page.locator(f"#visits tbody tr:visible td:nth-child({position})").all_text_contents()
+def open_page(page, folder, name="index.html"):
+    page.goto((folder / name).as_uri())
 
 
-def pages_printed(page, paper):
-    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper)))
+def shown_ids(page):
+    return page.locator("#visits tbody a").all_text_contents()
 
 
-def test_the_list_is_the_csv_and_sorts_and_searches(page, short_plan):
-    visits = pd.read_csv(short_plan / "visits.csv", dtype={"meter_id": str})
-    ids = visits["meter_id"].str.removeprefix("'")
-    page.goto((short_plan / "index.html").as_uri())
-    assert column(page, 2) == ids.tolist()
-    assert set(ODD_IDS) <= set(ids)
+def open_sheet(page, meter_id):
+    page.get_by_role("link", name=meter_id, exact=True).click()
+    page.locator("#sheets .sheet").wait_for()
+
+
+def printed(page, paper="A4"):
+    return pdf_pages(page.pdf(format=paper))
+
+
+def test_the_list_is_the_csv_and_sorts_and_searches(page, week):
+    visits = read_list(week / "visits.csv")
+    open_page(page, week)
+    assert shown_ids(page) == visits["meter_id"].tolist()
+    assert set(ODD_IDS) <= set(visits["meter_id"])
+    chances = visits.set_index("meter_id")["probability"]
     page.get_by_role("button", name="Probability").click()
-    chances = visits["probability"].set_axis(ids)[column(page, 2)]
-    assert chances.is_monotonic_decreasing
+    assert chances[shown_ids(page)].is_monotonic_decreasing
     page.get_by_role("button", name="Probability").click()
-    assert chances[column(page, 2)].is_monotonic_increasing
+    assert chances[shown_ids(page)].is_monotonic_increasing
     page.get_by_role("searchbox").fill("=1+1")
-    assert column(page, 2) == ["=1+1"]
+    assert shown_ids(page) == ["=1+1"]
 
 
-def test_a_case_sheet_shows_the_evidence_and_prints_on_one_page(page, short_plan):
-    visit = pd.read_csv(short_plan / "visits.csv").set_index("meter_id").loc[SCRIPT]
-    page.goto((short_plan / "index.html").as_uri())
-    page.get_by_role("link", name=SCRIPT).click()
+def test_the_page_states_its_order_and_its_two_totals(page, week):
+    summary = json.loads((week / "plan.json").read_text())
+    open_page(page, week)
+    text = page.locator("main").inner_text()
+    assert "numbered by expected gain" in text
+    assert f"gain of {summary['expected_gain']:,.0f} is for this list" in text
+    assert f"would pay, for a gain of {summary['gain_of_paying_visits']:,.0f}" in text
+
+
+def test_search_finds_a_phrase_in_one_field_and_ignores_accents(page, week):
+    visits = read_list(week / "visits.csv")
+    is_suspected = (visits["chosen_by"] == "gain") | (visits["probability"] >= 0.5)
+    open_page(page, week)
+    for phrase, field, is_wanted in [
+        ("mill street 4", "", visits["address"].str.endswith("Street 4")),
+        ("Mill Street 1", "", visits["address"].str.endswith("Street 1")),
+        ("Mill Str", "", visits["address"].str.contains("Mill")),
+        ("ALAMOS", "In address", visits["address"].str.contains("Álamos")),
+        ("7", "In meter ids", visits["meter_id"] == "007"),
+        ("4567890", "", visits["meter_id"] == LONG_ID),
+        ("below", "", visits["meter_id"] == ""),
+        (
+            "below",
+            "In reasons",
+            visits["reasons"].str.contains("below") & is_suspected,
+        ),
+    ]:
+        page.locator("#field").select_option(label=field or "In meters, places and patterns")
+        page.get_by_role("searchbox").fill(phrase)
+        assert shown_ids(page) == visits["meter_id"][is_wanted].tolist(), phrase
+    assert 0 < visits["address"].str.endswith("Street 4").sum() < len(visits) / 2
+
+
+def test_the_filter_and_order_survive_reload_and_back_and_are_named_on_paper(page, week):
+    visits = read_list(week / "visits.csv").sort_values("stop")
+    wanted = visits["meter_id"][(visits["crew"] == 2) & visits["address"].str.endswith("Street 41")]
+    open_page(page, week)
+    page.get_by_role("searchbox").fill("Street 41")
+    page.locator("#crew").select_option("2")
+    assert shown_ids(page) == wanted.tolist() != []
+    page.locator("#visits").get_by_role("button", name="Meter").click()
+    page.reload()
+    assert shown_ids(page) == sorted(wanted)
+    open_sheet(page, wanted.iloc[0])
+    page.goto("about:blank")
+    page.go_back()
+    page.go_back()
+    assert page.get_by_role("searchbox").input_value() == "Street 41"
+    pages = printed(page)
+    assert len(pages) == 1 + len(wanted)
+    assert all("filter: crew 2, “Street 41”" in " ".join(text.split()) for text in pages)
+    assert set(re.findall(r"demo\d+", "".join(pages))) == set(wanted)
+
+
+def test_a_case_sheet_shows_the_evidence_and_prints_on_one_page(page, week):
+    visit = read_list(week / "visits.csv").set_index("meter_id").loc[SCRIPT]
+    open_page(page, week)
+    open_sheet(page, SCRIPT)
     text = page.locator(".sheet").inner_text()
     low, high = (round(visit[f"missing_kwh_{end}"]) for end in ("low", "high"))
     for fact in (SCRIPT, "=2+2", "Suspected", visit["start_date"], f"{low:,} to {high:,}"):
         assert fact in text
-    assert " ".join(page.locator(".sheet li").all_text_contents()) == visit["reasons"]
+    assert page.locator(".attributes dt").all_text_contents()[:2] == ["Status", "Tariff class"]
+    assert " ".join(page.locator(".reasons li").all_text_contents()) == visit["reasons"]
     for line in ("recorded", "expected", "peers", "onset"):
         assert page.locator(f".history path.{line}").bounding_box()["height"] > 20
-    assert [pages_printed(page, paper) for paper in ("A4", "Letter")] == [1, 1]
-    page.set_viewport_size({"width": 703, "height": 1000})  # A4 less the margins
-    page.emulate_media(media="print")
-    assert page.locator(".sheet").evaluate("sheet => sheet.scrollHeight <= sheet.clientHeight")
+    assert [len(printed(page, paper)) for paper in ("A4", "Letter")] == [1, 1]
 
 
-def test_printing_the_list_adds_a_page_for_each_visit_shown(page, short_plan):
-    page.goto((short_plan / "index.html").as_uri())
+def test_a_household_drawn_by_lot_is_not_shown_as_suspected(page, week):
+    open_page(page, week)
     page.get_by_role("searchbox").fill("random check")
-    assert len(column(page, 1)) == 3
-    assert pages_printed(page, "A4") == 1 + 3
-    page.locator("#visits tbody tr:visible a").first.click()
+    assert len(shown_ids(page)) == 2
+    open_sheet(page, shown_ids(page)[0])
     assert "not suspected" in page.locator(".sheet").inner_text()
 
 
-def test_a_thousand_visits_stay_quick(page, long_plan):
-    assert (long_plan / "index.html").stat().st_size < 8e6
-    page.goto((long_plan / "index.html").as_uri())
-    assert page.locator("#visits tbody tr").count() == 1000
-    session = page.context.new_cdp_session(page)
-    session.send("Performance.enable", {"timeDomain": "threadTicks"})
-    page.get_by_role("button", name="Meter").first.click()
-    page.get_by_role("searchbox").fill("demo10")
-    page.locator("#visits tbody tr:visible a").first.click()
-    assert page.locator(".sheet").count() == 1
-    metrics = {
-        each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]
-    }
-    assert 0 < metrics["TaskDuration"] < 3  # CPU seconds, so a busy machine does not matter
+def test_a_meter_that_needs_a_technician_has_an_address_and_a_sheet(page, week):
+    assert ADDRESSES[-1] in read_list(week / "set_apart.csv")["address"].tolist()
+    open_page(page, week)
+    assert ADDRESSES[-1] in page.locator("#repairs").inner_text()
+    open_sheet(page, IDS[-1])
+    text = page.locator(".sheet").inner_text()
+    assert "Needs a technician" in text
+    assert ADDRESSES[-1] in text
 
 
-def test_nobody_is_called_a_thief_and_no_cell_is_a_formula(short_plan):
-    assert not re.search("thie[fv]", (short_plan / "index.html").read_text(), re.IGNORECASE)
-    visits = pd.read_csv(short_plan / "visits.csv", dtype=str)
-    assert set(visits[SCRIPT]) == {"'=2+2"}
-    assert {"'=1+1", "007"} <= set(visits["meter_id"])
-
-
-def test_the_same_inputs_give_the_same_files(folder, short_plan, tmp_path):
-    plan(folder, tmp_path, "--visits", 30)
-    for path in short_plan.iterdir():
-        assert (tmp_path / path.name).read_bytes() == path.read_bytes()
-
-
-def test_chunks_do_not_change_the_plan(folder):
-    class Source:
-        def __init__(self, size):
-            self.size = size
-
-        def __len__(self):
-            return 200
-
-        def chunks(self):
-            return (SLOWED.take(slice(at, at + self.size)) for at in range(0, 200, self.size))
-
-    model, settings = (
-        Lookout.load(folder / "model.etd"),
-        PlanSettings(visits=25, tariff=1, visit_cost=1),
+def test_nothing_is_cut_off_or_tiny_on_a_phone_or_on_paper(page, week):
+    open_page(
+        page,
+        week,
+        "crew_1.html" if LONG_ID in (week / "crew_1.html").read_text() else "crew_2.html",
     )
-    whole, chunked = (make_plan(model, Source(size), settings) for size in (200, 25))
-    assert whole.summary == chunked.summary
-    pd.testing.assert_frame_equal(whole.visits, chunked.visits)
-    np.testing.assert_equal(list(map(vars, whole.cases)), list(map(vars, chunked.cases)))
-    row = HOMES.ids.tolist().index(whole.visits["meter_id"][0])
-    np.testing.assert_array_equal(whole.cases[0].recorded, SLOWED.kwh[row])
+    for size in ({"width": 1024, "height": 768}, PHONE):
+        page.set_viewport_size(size)
+        assert page.evaluate(CUT_OFF) == []
+    open_sheet(page, LONG_ID)
+    assert page.evaluate(CUT_OFF) == []
+    assert page.locator(".history text").first.bounding_box()["height"] >= 12
+    (text,) = printed(page)
+    for whole in (LONG_ID, ADDRESSES[3]):
+        assert "".join(whole.split()) in "".join(text.split())
+
+
+def test_a_long_printed_list_has_its_headings_on_every_page(page, office):
+    plan(office, office / "long", "--visits", 25, "--random-share", 1)
+    open_page(page, office / "long")
+    pages = [text for text in printed(page) if "What the crew found" not in text]
+    assert len(pages) > 1
+    assert all("Probability" in text for text in pages if "Mill" in text)
+
+
+def test_findings_typed_on_a_phone_survive_a_reload_and_are_imported(page, week, tmp_path):
+    note, alerts = '=1+1, "cut" seal\nnext line', []
+    page.on("dialog", lambda dialog: (alerts.append(dialog.message), dialog.accept()))
+    page.set_viewport_size(PHONE)
+    open_page(page, week)
+    open_sheet(page, "=1+1")
+    page.get_by_label("theft").check()
+    for label, text in {"kWh recovered": "12,5", "Kind of fraud": "shunt", "notes": note}.items():
+        page.get_by_label(label).fill(text)
+    page.reload()
+    assert page.get_by_label("theft").is_checked()
+    assert page.get_by_label("notes").input_value() == note
+    for name, outcome, kwh in [("007", "clean", ""), (LONG_ID, "theft", "1.800")]:
+        page.get_by_role("link", name="All visits").click()
+        open_sheet(page, name)
+        page.get_by_label(outcome).check()
+        page.get_by_label("kWh recovered").fill(kwh)
+        page.locator("form").get_by_label("Crew").fill("José")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download findings").click()
+    download.value.save_as(tmp_path / "findings.csv")
+    assert LONG_ID in alerts[0]  # 1.800 could be either number
+
+    etd("outcomes", tmp_path / "findings.csv", "--store", tmp_path / "store.json")
+    found = read_outcomes(tmp_path / "store.json").set_index("meter_id")
+    crew = str(read_list(week / "visits.csv").set_index("meter_id")["crew"]["=1+1"])
+    columns = ["outcome", "recovered_kwh", "fraud_kind", "note", "crew", "chosen_by"]
+    assert found.loc["=1+1", columns].tolist() == ["theft", 12.5, "shunt", note, crew, "gain"]
+    assert found.drop("=1+1")[["outcome", "crew"]].to_numpy().tolist() == [["clean", "José"]]
+    assert set(found["date"].dt.date) == {datetime.date.today()}
+
+    open_page(page, tmp_path, "store.html")
+    assert page.evaluate(CUT_OFF) == []
+    assert re.search(r"José\s+chosen by gain", page.locator("main").inner_text())
+
+
+def test_a_browser_without_storage_says_so_and_still_downloads(page, week):
+    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw 1 }})")
+    open_page(page, week)
+    open_sheet(page, "007")
+    page.get_by_label("fault").check()
+    assert "cannot save" in page.locator(".saved").inner_text()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download findings").click()
+    assert pd.read_csv(download.value.path())["outcome"].tolist() == ["fault"]
+
+
+def test_a_tip_off_is_recorded_from_its_sheet_and_its_bill_has_a_page(page, office, week, tmp_path):
+    inputs = [office / "model.etd", office / "export.csv", "--plan", week]
+    etd("case", *inputs, "--meter", SCRIPT, "--theft-start", "2018-07-30", "-o", tmp_path)
+    page.set_viewport_size(PHONE)
+    open_page(page, tmp_path)
+    assert page.evaluate(CUT_OFF) == []
+    _, bill = printed(page)
+    assert f"{pd.read_csv(tmp_path / 'back_bill.csv')['amount'].sum():,.2f}" in bill
+    page.get_by_label("theft").check()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download findings").click()
+    download.value.save_as(tmp_path / "findings.csv")
+    etd("outcomes", tmp_path / "findings.csv", "--store", tmp_path / "store.json")
+    (found,) = read_outcomes(tmp_path / "store.json").to_dict("records")
+    assert (found["meter_id"], found["chosen_by"], found["tariff"]) == (SCRIPT, "unplanned", 1)
+
+
+def test_five_thousand_visits_draw_only_the_rows_in_view_and_all_are_searched(page, office):
+    settings = PlanSettings(visits=1, tariff=1, visit_cost=0)
+    one = plan_files(InputFiles(office / "model.etd", [office / "export.csv"]), settings)
+    (name,), ids = one.visits["meter_id"], [f"m{number}" for number in range(5000)]
+    many = replace(
+        one,
+        visits=one.visits.loc[[0] * 5000].assign(meter_id=ids, visit=range(1, 5001)),
+        attributes=pd.concat([one.attributes, one.attributes.loc[[name] * 5000].set_axis(ids)]),
+        cases=one.cases | dict.fromkeys(ids, one.cases[name]),
+    )
+    (office / "many.html").write_text(PlanPages(many).whole())
+    open_page(page, office, "many.html")
+    assert len(shown_ids(page)) == 200
+    assert "Show all 5,000" in page.locator(".more").first.inner_text()
+    page.get_by_role("searchbox").fill("m4999")
+    open_sheet(page, "m4999")
 
 
 @pytest.mark.parametrize(
     ("kwh", "options", "visits"),
     [
         (SLOWED.kwh[:1], [], 1),
-        (SLOWED.kwh[:30], ["--visit-cost", 1e9], 0),
-        (np.zeros((3, 84)), [], 0),
+        (SLOWED.kwh[:30], ["--visit-cost", 1e9, "--crews", 2], 0),
+        (np.zeros((3, 84)), ["--visit-cost", 1], 0),
         (SLOWED.kwh[:3, :2], [], 0),
-        (SLOWED.kwh[:9, :7], ["--random-share", 1], 9),
+        (SLOWED.kwh[:9, :7], ["--random-share", 1, "--crews", 20], 9),
     ],
 )
-def test_little_data_still_gives_a_plan(page, folder, tmp_path, kwh, options, visits):
+def test_little_data_still_gives_a_plan(page, office, tmp_path, kwh, options, visits):
     export = write_export(tmp_path / "export.csv", kwh, HOMES.dates[: kwh.shape[1]])
-    plan(folder, tmp_path / "out", *options, export=export)
+    plan(office, tmp_path / "out", *options, export=export)
     assert len(pd.read_csv(tmp_path / "out/visits.csv")["meter_id"]) == visits
     assert json.loads((tmp_path / "out/plan.json").read_text())["visits"] == visits
-    page.goto((tmp_path / "out/index.html").as_uri() + "#visit-1")
-    assert page.locator(".sheet").count() == min(visits, 1)
-
-
-@pytest.mark.parametrize(
-    ("flag", "value"),
-    [("--visits", 0), ("--tariff", "nan"), ("--visit-cost", -1), ("--random-share", 10)],
-)
-def test_a_bad_setting_is_named(folder, tmp_path, flag, value):
-    result = plan(folder, tmp_path, flag, value)
-    assert result.exit_code == 2
-    assert f"Invalid value for {flag}" in result.output
-
-
-def test_synthetic_data_is_marked_in_every_file(folder, short_plan, tmp_path):
-    export = write_export(tmp_path / "export.csv", np.vstack([SLOWED.kwh[:3], np.zeros(84)]))
-    settings, out = PlanSettings(visits=3, tariff=1, visit_cost=0), tmp_path / "out"
-    write_plan(folder / "model.etd", [export], ReadOptions(), settings, out, is_synthetic=True)
-    for path in short_plan.iterdir():
-        assert "synthetic" not in path.read_text().lower()
-        assert "synthetic" in (out / path.name).read_text().lower()
-
-
-def test_a_feeder_map_alone_is_refused(folder, tmp_path):
-    with pytest.raises(EtdError, match="needs both"):
-        plan(folder, tmp_path, "--feeder-map", folder / "export.csv")
+    open_page(page, tmp_path / "out")
+    assert len(shown_ids(page)) == visits
+    for name in shown_ids(page)[:1]:
+        open_sheet(page, name)

@@ -44,7 +44,7 @@ def test_week_one_finds_theft_and_sets_the_rest_apart(folder):
         "empty home": "empty",
         "likely fault": "stuck",
     }
-    assert not {"dead", "empty", "stuck"} & set(visits["story"])
+    assert "empty" not in set(by_gain["story"])
 
 
 def test_week_two_rests_inspected_meters_and_finds_theft_older_than_the_data(folder):

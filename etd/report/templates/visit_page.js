@@ -1,105 +1,179 @@
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const list = byId("visits").tBodies[0];
-const shownRows = () => [...list.rows].filter((row) => !row.hidden);
-const sheetOf = (row) => data.sheets[row.dataset.visit - 1];
-const openRow = () => [...list.rows].find((row) => location.hash === `#visit-${row.dataset.visit}`);
+/* The lists. The filter, the order and the open sheet live in the address, so reload and Back keep them. */
 
-function append(parent, name, text = "") {
-  return parent.appendChild(Object.assign(document.createElement(name), { textContent: text }));
+const FIRST_ROWS = 200;
+const FILTERS = ["search", "field", "crew"];
+const collator = new Intl.Collator("en", { numeric: true });
+const sheetsOfList = readJson("lists");
+const lists = [...document.querySelectorAll(".list")].map((section) => ({
+  name: section.dataset.list,
+  section,
+  headings: [...section.querySelectorAll("th")],
+  sheets: sheetsOfList[section.dataset.list],
+  shown: [],
+  rowLimit: FIRST_ROWS,
+}));
+const allSheets = lists.flatMap((list) => list.sheets);
+const defaultFields = lists[0].headings.map((heading) => heading.dataset.field)
+  .filter((field) => /^(meter_id|attribute|pattern)/.test(field));
+for (const sheet of allSheets) sheet.pattern = [sheet.kind, sheet.is_random && "random check"].filter(Boolean).join(", ");
+
+const readState = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+function addressOf(changes) {
+  return `#${new URLSearchParams(Object.entries({ ...readState(), ...changes }).filter(([, value]) => value))}`;
 }
 
-function buildSheet(sheet) {
-  const page = byId("sheet").content.firstElementChild.cloneNode(true);
-  const { chart: readings } = sheet;
-  const period = readings.is_monthly ? "month" : "day";
-  const facts = {
-    ...sheet,
-    unit: `kWh a ${period}` + (readings.step > 1 ? `, ${readings.step}-${period} means` : ""),
-    peer_count: readings.peer_count,
-    is_routine: !sheet.is_suspected,
-    has_past: readings.expected,
-    has_peers: readings.peer_low,
-    has_day: readings.day_after,
-    has_day_before: readings.day_before,
-  };
-  for (const node of page.querySelectorAll("[data-text]")) node.textContent = facts[node.dataset.text];
-  for (const node of page.querySelectorAll("[data-if]")) node.hidden = !facts[node.dataset.if];
-  for (const [name, text] of sheet.attributes.filter(([, text]) => text)) {
-    const pair = append(page.querySelector(".attributes"), "div");
-    append(pair, "dt", name);
-    append(pair, "dd", text);
+function change(changes) {
+  history.replaceState(null, "", addressOf(changes));
+  render();
+}
+
+function describeFilter({ search, field, crew }) {
+  const place = field ? ` ${byId("field").selectedOptions[0]?.text.replace("In", "in")}` : "";
+  const parts = [crew && `crew ${crew}`, search?.trim() && `“${search.trim()}”${place}`].filter(Boolean);
+  return parts.length ? `filter: ${parts.join(", ")}` : "";
+}
+
+/** One crew's visits come in the order of its stops, unless another order was asked for. */
+function selectSheets({ search = "", field, crew, sort = crew && "stop", order }) {
+  const hasPhrase = phraseTest(allSheets, field ? [field] : defaultFields, search);
+  const keyOf = (sheet) => (sort === "found" ? findingOf(sheet.ticket)?.outcome : sheet.order[sort] ?? sheet[sort]) ?? "";
+  const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
+  const sign = order === "descending" ? -1 : 1;
+  for (const list of lists) {
+    list.shown = list.sheets.filter((sheet) => (!crew || String(sheet.crew) === crew) && hasPhrase(sheet));
+    if (sort) list.shown.sort((a, b) => sign * compare(keyOf(a), keyOf(b)) || a.stop - b.stop);
   }
-  for (const reason of sheet.reasons.split(/(?<=\.) (?=[A-Z0-9])/)) append(page.querySelector("ul"), "li", reason);
-  const start = /^\d/.test(sheet.start) ? Date.parse(sheet.start) : NaN;
-  if (readings.recorded) drawHistory(page.querySelector(".history"), readings, start);
-  if (readings.day_after) drawDay(page.querySelector(".day"), readings);
-  return page;
 }
+
+function buildRow(sheet, headings) {
+  const row = document.createElement("tr");
+  for (const { className, textContent: title, dataset: { field } } of headings) {
+    const cell = Object.assign(append(row, "td"), { className });
+    if (field === "meter_id") append(cell, "a", sheet.meter_id).href = addressOf({ meter: sheet.meter_id });
+    else cell.textContent = field === "found" ? findingOf(sheet.ticket)?.outcome ?? "" : sheet[field];
+    if (/^(meter_id|attribute)/.test(field)) cell.classList.add("title");
+    else cell.dataset.label = title;
+    cell.classList.toggle("date", field === "start");
+  }
+  return row;
+}
+
+function showList({ section, headings, sheets, shown }, state, rowLimit) {
+  section.querySelector("tbody").replaceChildren(...shown.slice(0, rowLimit).map((sheet) => buildRow(sheet, headings)));
+  const count = `${shown.length.toLocaleString("en")} of ${sheets.length.toLocaleString("en")}`;
+  section.querySelector(".shown").textContent = [count, describeFilter(state)].filter(Boolean).join(" · ");
+  const more = section.querySelector(".more");
+  more.hidden = shown.length <= rowLimit;
+  more.textContent = `These are the first ${rowLimit}. Show all ${shown.length.toLocaleString("en")}`;
+  for (const heading of headings) heading.ariaSort = heading.dataset.field === state.sort ? state.order : null;
+}
+
+function sheetHeading(sheet, filter) {
+  const place = sheet.visit ? `Visit ${sheet.visit}` : "For a technician";
+  return [place, sheet.crew && `crew ${sheet.crew}, stop ${sheet.stop}`, `plan ${about.plan}`, filter].filter(Boolean).join(" · ");
+}
+
+const openSheet = () => allSheets.find((sheet) => sheet.meter_id === readState().meter);
 
 function neighbour(step) {
-  const rows = shownRows();
-  return rows[rows.indexOf(openRow()) + step];
+  const sheet = openSheet();
+  const shown = lists.find((list) => list.shown.includes(sheet))?.shown ?? [];
+  return shown[shown.indexOf(sheet) + step];
 }
 
-function go(row) {
-  if (row) location.hash = `visit-${row.dataset.visit}`;
+function showCurve(width) {
+  const parent = byId("curve");
+  if (parent) drawCurve({ parent, width: width ?? parent.clientWidth }, JSON.parse(parent.dataset.curve));
 }
 
-/** Sheets are built only while shown or printed, which keeps a long list quick. */
-let lastOpened;
-function route() {
-  const row = openRow();
-  byId("overview").hidden = Boolean(row);
-  byId("sheet-bar").hidden = !row;
-  byId("sheets").replaceChildren(...(row ? [buildSheet(sheetOf(row))] : []));
-  byId("previous").disabled = !neighbour(-1);
-  byId("next").disabled = !neighbour(1);
-  if (row) scrollTo(0, 0);
-  else lastOpened?.querySelector("a").focus();
-  lastOpened = row;
-}
-
-function search() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  for (const row of list.rows) {
-    const { reasons, attributes } = sheetOf(row);
-    const cells = [...row.cells].map((cell) => cell.textContent);
-    const text = [...cells, reasons, ...attributes.map(([, value]) => value)].join("\n").toLowerCase();
-    row.hidden = !words.every((word) => text.includes(word));
+function render() {
+  const state = readState();
+  const sheet = openSheet();
+  for (const name of FILTERS) {
+    if (byId(name).value !== (state[name] ?? "")) byId(name).value = state[name] ?? "";
   }
-  byId("shown").textContent = `${shownRows().length} of ${list.rows.length} shown`;
+  selectSheets(state);
+  byId("overview").hidden = Boolean(sheet);
+  byId("sheet-bar").hidden = !sheet;
+  byId("sheets").replaceChildren();
+  if (sheet) {
+    addSheet(sheet, sheetHeading(sheet));
+    byId("back").href = addressOf({ meter: "" });
+    byId("previous").disabled = !neighbour(-1);
+    byId("next").disabled = !neighbour(1);
+    return;
+  }
+  for (const list of lists) showList(list, state, list.rowLimit);
+  byId("download-others").hidden = !unsentOfOtherPlans().length;
+  showCurve();
 }
 
-/** Numbers sort largest first and text from A; a second click turns the order round. */
-function sortBy(heading) {
-  const isNumber = heading.classList.contains("number");
-  const order = heading.getAttribute("aria-sort") ?? (isNumber && heading.cellIndex ? "ascending" : "descending");
-  const sign = order === "ascending" ? -1 : 1;
-  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  const compare = isNumber ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
-  const body = heading.closest("table").tBodies[0];
-  const keyed = [...body.rows].map((row) => {
-    const cell = row.cells[heading.cellIndex];
-    return [isNumber ? Number(cell.dataset.value) || 0 : cell.textContent, row];
+/** A page that a later plan replaced must not strand what was typed on it. */
+function unsentOfOtherPlans() {
+  const tickets = new Set(allSheets.map((sheet) => sheet.ticket));
+  return allFindings().filter(({ ticket, is_sent }) => !is_sent && !tickets.has(ticket) && !ticket.includes(about.plan));
+}
+
+let printedList = "visits";
+function preparePrint() {
+  const state = readState();
+  const list = lists.find(({ name }) => name === printedList);
+  const filter = openSheet() ? "" : describeFilter(state);
+  byId("sheets").replaceChildren();
+  for (const other of lists) other.section.classList.toggle("screen-only", other !== list);
+  showList(list, state, Infinity);
+  showCurve(PRINTED_WIDTHS.curve);
+  for (const sheet of openSheet() ? [openSheet()] : list.shown) addSheet(sheet, sheetHeading(sheet, filter), true);
+}
+
+/** Figures sort largest first, and text and counts from the start. A second click turns the order round. */
+function sortBy(field) {
+  const { sort, order } = readState();
+  const isDescending = sort === field ? order === "ascending" : ["probability", "missing", "gain"].includes(field);
+  change({ sort: field, order: isDescending ? "descending" : "ascending" });
+}
+
+for (const list of lists) {
+  for (const heading of list.headings) heading.addEventListener("click", () => sortBy(heading.dataset.field));
+  list.section.querySelector("tbody").addEventListener("click", ({ target }) => {
+    if (getSelection().isCollapsed && !target.closest("a")) target.closest("tr")?.querySelector("a").click();
   });
-  body.append(...keyed.sort(([a], [b]) => sign * compare(a, b)).map(([, row]) => row));
+  list.section.querySelector(".more").addEventListener("click", () => {
+    list.rowLimit = Infinity;
+    render();
+  });
 }
-
-for (const heading of document.querySelectorAll("th")) heading.addEventListener("click", () => sortBy(heading));
-list.addEventListener("click", (event) => {
-  if (getSelection().isCollapsed && !event.target.closest("a")) go(event.target.closest("tr"));
+for (const name of FILTERS) byId(name).addEventListener("input", ({ target }) => change({ [name]: target.value }));
+for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  byId(id).addEventListener("click", () => location.assign(addressOf({ meter: neighbour(step).meter_id })));
+}
+for (const button of document.querySelectorAll("[data-prints], #print-one")) {
+  button.addEventListener("click", () => {
+    printedList = button.dataset.prints ?? "visits";
+    print();
+  });
+}
+for (const button of document.querySelectorAll(".download")) {
+  button.addEventListener("click", () => {
+    download(allSheets.map((sheet) => findingOf(sheet.ticket)).filter(Boolean), `findings-${about.plan}`);
+  });
+}
+byId("download-others").addEventListener("click", () => {
+  download(unsentOfOtherPlans(), "findings-of-other-plans");
+  render();
 });
-byId("search").addEventListener("input", search);
-byId("previous").addEventListener("click", () => go(neighbour(-1)));
-byId("next").addEventListener("click", () => go(neighbour(1)));
-for (const id of ["print-all", "print-one"]) byId(id)?.addEventListener("click", () => print());
-addEventListener("hashchange", route);
-addEventListener("afterprint", route);
-addEventListener("beforeprint", () => {
-  if (!openRow()) byId("sheets").replaceChildren(...shownRows().map((row) => buildSheet(sheetOf(row))));
+addEventListener("hashchange", ({ oldURL }) => {
+  render();
+  if (openSheet()) return scrollTo(0, 0);
+  const left = new URLSearchParams(new URL(oldURL).hash.slice(1)).get("meter");
+  [...document.querySelectorAll(".list a")].find((link) => link.textContent === left)?.focus();
 });
-drawCurve(byId("curve"), data);
-search();
-route();
+addEventListener("beforeprint", preparePrint);
+addEventListener("afterprint", () => {
+  printedList = "visits";
+  for (const list of lists) list.section.classList.remove("screen-only");
+  render();
+});
+onNewWidth(render);
+render();

@@ -7,17 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etd.field.choose import choose_visits, gain_by_visits, with_gain
+from etd.field.choose import choose_visits, gain_by_visits, with_gain, with_standings
 from etd.field.feeders import ESTIMATES
 from etd.field.outcomes import Visit, visit_table
-from etd.field.plan import after_inspections
 from etd.field.settings import PlanSettings
+from etd.field.standing import after_inspections
 
 DATE = np.datetime64("2020-03-01")
 
 
 def ranked(probability, missing_kwh, **changes):
-    settings = PlanSettings(**{"visits": 3, "tariff": 0.5, "visit_cost": 20} | changes)
+    defaults = {"visits": 3, "tariff": 0.5, "visit_cost": 20, "min_probability": 0}
+    settings = PlanSettings(**defaults | changes)
     ids = [f"m{number}" for number in range(len(probability))]
     table = pd.DataFrame({"meter_id": ids, "probability": probability, "missing_kwh": missing_kwh})
     return with_gain(table, settings), settings
@@ -87,9 +88,32 @@ def test_the_draw_is_seeded_new_each_week_and_blind_to_scores():
 def test_earlier_visits_count(outcome, days_ago, is_left_out, missing_kwh):
     """Both meters' readings changed 200 days ago, and only `a` has been visited."""
     meters = pd.DataFrame(
-        {"meter_id": ["a", "b"], "start_date": DATE - 200, "inspected_on": pd.NaT, "category": ""}
-    ).assign(**dict.fromkeys(ESTIMATES, 1000.0))
+        {"meter_id": ["a", "b"], "start_date": DATE - 200, "inspected_on": pd.NaT, "standing": ""}
+    ).assign(last_outcome=None, **dict.fromkeys(ESTIMATES, 1000.0))
     outcomes = visit_table([Visit(meter_id="a", date=(DATE - days_ago).item(), outcome=outcome)])
     after = after_inspections(meters, outcomes, DATE, rest_days=90)
-    assert (after["category"] != "").tolist() == [is_left_out, False]
+    assert (after["standing"] != "").tolist() == [is_left_out, False]
     assert after["missing_kwh"].tolist() == [missing_kwh, 1000]
+    assert after["settled_kwh"].tolist() == [1000 - missing_kwh, 0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "listed"),
+    [
+        ({}, ["m1", "m0"]),
+        ({"min_probability": 0.5}, ["m0"]),
+        ({"min_probability": None}, ["m0"]),
+        ({"rank_by": "probability"}, ["m2", "m3", "m0"]),
+        ({"rank_by": "probability", "min_probability": 0.95}, ["m2", "m3"]),
+    ],
+)
+def test_the_analyst_can_ask_for_likelier_visits(changes, listed):
+    meters, settings = ranked([0.9, 0.2, 1, 0.99], [100, 1000, 40, 10], random_share=0, **changes)
+    assert choose_visits(meters, settings, DATE)["meter_id"].tolist() == listed
+
+
+def test_every_meter_has_its_reason():
+    meters, settings = ranked([0.9, 0.2, 1, 1], [100, 1000, 10, 80], visits=1, min_probability=0.5)
+    visits = choose_visits(meters, settings, DATE)
+    standings = with_standings(meters.assign(standing=""), visits, settings, 0.5).sort_index()
+    assert standings["standing"].tolist() == ["listed", "too unlikely", "would not pay", "no room"]

@@ -14,7 +14,16 @@ from hypothesis import strategies as st
 
 from etd.errors import EtdError
 from etd.field.labels import labeller
-from etd.field.outcomes import Visit, read_history, read_outcomes, record_visits
+from etd.field.outcomes import (
+    Issue,
+    Visit,
+    merge_stores,
+    read_history,
+    read_outcomes,
+    read_pending,
+    record_issue,
+    record_visits,
+)
 from etd.field.results import outcome_results, results_text
 from etd.meters import DAY, MONTH, Meters
 
@@ -122,7 +131,7 @@ def test_the_first_format_opens():
         ("", "damaged"),
         ("[1]", "not a store"),
         ("meter_id,outcome\n", "not a store"),
-        (json.dumps({"format": "etd-outcomes", "format_version": 2}), "newer etd"),
+        (json.dumps({"format": "etd-outcomes", "format_version": 3}), "newer etd"),
     ],
 )
 def test_other_files_are_refused_by_name_and_left_alone(store, content, message):
@@ -156,6 +165,7 @@ def test_the_period_of_the_visit_is_hidden_too(store, start, interval, kept):
 
 def test_results_leave_closed_doors_and_unassessed_kwh_out(store):
     planned = {"plan": "p", "chosen_by": "gain", "probability": 0.8, "missing_kwh": 500}
+    planned |= {"tariff": 0.5, "visit_cost": 20}
     found = [("theft", 900), ("theft", None), ("clean", None), ("fault", None), ("no access", None)]
     visits = [
         visit(str(number), outcome, recovered_kwh=kwh, **planned)
@@ -175,6 +185,75 @@ def test_results_leave_closed_doors_and_unassessed_kwh_out(store):
         "thefts_without_kwh": 1,
         "kwh_per_visit": 300,
         "predicted_kwh_per_visit": 400,
+        "recovered_kwh": 900,
+        "predicted_kwh": 1200,
+        "visits_without_prices": 0,
+        "recovered_value": 450,
+        "predicted_value": 600,
+        "cost": 100,
+        "gain": 350,
     }
     assert results["all"]["random"]["hit_rate"] is None
     assert "50% (15% to 85%)" in results_text(results)
+
+
+def test_results_are_split_by_month_crew_and_kind_of_fraud(store):
+    visits = [
+        visit("a", crew="North", fraud_kind="Shunt", recovered_kwh=100),
+        visit("b", date="2020-02-01", crew="north", fraud_kind="shunt", recovered_kwh=50),
+        visit("c", "clean", "2020-02-02"),
+    ]
+    record_visits(store, visits)
+    results = outcome_results(read_outcomes(store))
+
+    def split(name, figure):
+        return {key: groups["unplanned"][figure] for key, groups in results[name].items()}
+
+    assert split("months", "hit_rate") == {"2020-01": 1, "2020-02": 0.5}
+    assert split("crews", "visits") == {"North": 2, "not given": 1}
+    assert split("frauds", "recovered_kwh") == {"Shunt": 150}
+    assert (results["total"]["gain"], results["total"]["visits_without_prices"]) == (None, 3)
+
+
+def issue(plan, ids):
+    return Issue(plan=plan, issued_on="2020-01-05", last_reading="2020-01-04", meter_ids=list(ids))
+
+
+def test_an_issued_visit_is_pending_until_it_has_its_own_result(store):
+    assert [record_issue(store, issue("p", ids)) for ids in ("abcd", "abcdef")] == [4, 2]
+    results = [
+        visit("a", "no access", plan="p"),
+        visit("b", "not visited", plan="p"),
+        visit("c"),
+        visit("d", date="2019-01-01"),
+        visit("e", "no access", plan="earlier"),
+    ]
+    record_visits(store, results)
+    assert read_pending(store)["meter_id"].tolist() == ["d", "e", "f"]
+
+
+def test_the_first_format_keeps_its_records_when_it_grows(store):
+    store.write_bytes(VERSION_1.read_bytes())
+    record_issue(store, issue("p", "a"))
+    assert read_history(store) == read_history(VERSION_1)
+
+
+def test_the_second_format_opens():
+    path = VERSION_1.with_name("outcomes_v2.json")
+    (row,) = read_outcomes(path).to_dict("records")
+    assert (row["meter_id"], row["crew"], row["fraud_kind"]) == ("007", "2", "shunt")
+    assert read_pending(path)["meter_id"].tolist() == ["008"]
+
+
+def test_merging_copies_an_earlier_store_and_joins_two_that_parted(store):
+    other = store.with_name("other.json")
+    record_issue(other, issue("p", "abc"))
+    record_visits(other, [visit(plan="p")])
+    merge_stores(store, other)
+    assert store.read_bytes() == other.read_bytes()
+    record_visits(store, [visit("b", plan="p")])
+    record_visits(other, [visit(outcome="clean", plan="p")])
+    for _ in range(2):
+        merge_stores(store, other)
+    assert read_outcomes(store)[["meter_id", "outcome"]].sum().tolist() == ["ba", "theftclean"]
+    assert (len(read_history(store)), read_pending(store)["meter_id"].tolist()) == (3, ["c"])

@@ -7,13 +7,10 @@ import pandas as pd
 import pytest
 
 from etd.errors import EtdError
+from etd.field.meter_ids import KnownMeters
 from etd.field.outcomes import read_outcomes, record_visits
-from etd.field.visit_list import (
-    PREDICTIONS,
-    read_filled_list,
-    refuse_to_overwrite_findings,
-    write_visit_list,
-)
+from etd.field.spreadsheet import write_spreadsheet
+from etd.field.visit_list import PREDICTIONS, is_blank_list, read_filled_list, visit_list
 from etd.read.options import ReadOptions
 
 SHOWN_BY_EXCEL = {
@@ -33,8 +30,9 @@ SHOWN_BY_EXCEL = {
 
 def filled_list(path, ids=("a", "b"), **cells):
     visits = pd.DataFrame({"meter_id": ids, "visit": 1, **dict.fromkeys(PREDICTIONS, 0.5)})
-    attributes = pd.DataFrame({"Date": ["=2+2"] * len(ids)})
-    write_visit_list(visits.assign(chosen_by="gain"), attributes, "2020-03-01-abcdef", path)
+    visits = visits.assign(chosen_by="gain", tariff=0.25, visit_cost=30)
+    attributes = pd.DataFrame({"Date": "=2+2"}, index=list(ids))
+    write_spreadsheet(visit_list(visits, attributes, "2020-03-01-abcdef"), path, "utf-8-sig")
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
     return table.assign(**{"outcome": "theft", "visit_date": "2020-03-04"} | cells)
 
@@ -62,7 +60,8 @@ def test_ids_match_after_a_spreadsheet_has_changed_them(path, saved_as):
         table.assign(recovered_kwh=12.5).to_csv(path, index=False)
     visits = read_filled_list(path)
     assert {visit.meter_id for visit in visits} == set(SHOWN_BY_EXCEL)
-    assert {visit.finding for visit in visits} == {(datetime.date(2020, 3, 4), "theft", 12.5, "")}
+    finding = (datetime.date(2020, 3, 4), "theft", 12.5, "", "", "")
+    assert {visit.finding for visit in visits} == {finding}
     assert {(visit.chosen_by, visit.probability) for visit in visits} == {("gain", 0.5)}
 
 
@@ -146,7 +145,32 @@ def test_a_row_copied_for_another_meter_is_not_booked_to_the_first(path, listed,
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
 def test_a_filled_list_is_not_overwritten(path, encoding):
     table = filled_list(path, ["Zähler"])
-    refuse_to_overwrite_findings(path)
+    assert is_blank_list(path)
     table.to_csv(path, index=False, encoding=encoding)
-    with pytest.raises(EtdError, match=r"visits\.csv"):
-        refuse_to_overwrite_findings(path)
+    assert not is_blank_list(path)
+
+
+@pytest.mark.parametrize(("separator", "mark", "kwh"), [(";", ",", 1800), (",", ".", 1.8)])
+def test_kwh_have_the_decimal_mark_of_the_rest_of_the_list(path, separator, mark, kwh):
+    table = filled_list(
+        path, recovered_kwh=["1.800", ""], **dict.fromkeys(PREDICTIONS, f"0{mark}5")
+    )
+    table.to_csv(path, index=False, sep=separator)
+    assert read_filled_list(path)[0].recovered_kwh == kwh
+
+
+def test_a_ticket_from_an_older_printed_list_is_read(path):
+    ticket = "plan=2020-03-01-abcdef&meter_id=a&chosen_by=gain&probability=0.9&missing_kwh=nan"
+    (visit,) = read(filled_list(path, ["a"], ticket=ticket), path)
+    assert (visit.probability, visit.missing_kwh, visit.tariff) == (0.9, None, None)
+
+
+def test_a_typed_id_must_be_known_and_gets_its_zeros_back(path):
+    known = KnownMeters([path.with_name("meters.csv")])
+    known.tables[0].write_text("meter_id\n0012\n0013\n")
+    path.write_text("meter_id,date,outcome,Team\n12,2020-03-04,theft,North\n")
+    (visit,) = read_filled_list(path, known=known)
+    assert (visit.meter_id, visit.crew) == ("0012", "North")
+    path.write_text("meter_id,date,outcome\n0012,2020-03-04,theft\n0031,2020-03-04,theft\n")
+    with pytest.raises(EtdError, match="line 3: no plan or export knows the meter '0031'"):
+        read_filled_list(path, known=known)

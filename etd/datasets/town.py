@@ -1,6 +1,5 @@
 """A made-up utility for the tutorial: its exports, its network, and crews who visit it."""
 
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +7,11 @@ import pandas as pd
 
 from etd.datasets.demo import demo_homes
 from etd.errors import EtdError
-from etd.field.spreadsheet import write_spreadsheet
 from etd.files import write_text
 from etd.meters import Meters
-from etd.read.tables import read_table
 
 HISTORY_DAYS, WEEK_DAYS = 182, 7
 METERS_EACH = 20
-NO_ACCESS_SHARE = 0.1
 TRUTH = "truth.csv"
 # Each story's share of the meters, and what a crew finds. All other homes are honest.
 STORIES = {
@@ -55,13 +51,17 @@ def _live_out(story: str, used: np.ndarray, rng: np.random.Generator) -> np.ndar
     return shown
 
 
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    write_text(path, table.to_csv(index=False, lineterminator="\n"))
+
+
 def _write_weeks(kwh: np.ndarray, heads: pd.DataFrame, homes: Meters, folder: Path) -> None:
     table = pd.DataFrame(kwh.astype(float).round(2), columns=homes.dates.astype(str))
-    write_spreadsheet(heads.join(table.iloc[:, :HISTORY_DAYS]), folder / "week1.csv")
-    write_spreadsheet(heads.join(table.iloc[:, HISTORY_DAYS:]), folder / "week2.csv")
+    _write_csv(heads.join(table.iloc[:, :HISTORY_DAYS]), folder / "week1.csv")
+    _write_csv(heads.join(table.iloc[:, HISTORY_DAYS:]), folder / "week2.csv")
 
 
-def write_demo(folder: Path, count: int, seed: int) -> None:
+def write_town(folder: Path, count: int, seed: int) -> None:
     notice = folder / "README.txt"
     is_demo = notice.exists() and notice.read_bytes() == NOTICE.encode()
     if folder.exists() and any(folder.iterdir()) and not is_demo:
@@ -84,29 +84,15 @@ def write_demo(folder: Path, count: int, seed: int) -> None:
     supplied = (load + technical) * rng.normal(1, 0.002, load.shape)
     names = np.array([f"T{number + 1:03}" for number in range(len(load))])
     _write_weeks(supplied, pd.DataFrame({"id": names}), homes, folder / "transformers")
-    write_spreadsheet(ids.assign(transformer=names[street]), folder / "feeder_map.csv")
+    _write_csv(ids.assign(transformer=names[street]), folder / "feeder_map.csv")
 
     findings = [STORIES.get(story, (0, "clean"))[1] for story in stories]
     hidden_kwh = (used - shown)[:, :HISTORY_DAYS].sum(axis=1).round().astype(int)
     truth = ids.assign(story=stories, outcome=findings, hidden_kwh=hidden_kwh)
-    write_spreadsheet(truth, folder / TRUTH)
+    _write_csv(truth, folder / TRUTH)
 
 
-def fill_list(folder: Path, visit_list: Path) -> Path:
-    """Play the crews: save the list as `filled.csv` beside it, with what they would find."""
-    truth, visits = read_table(folder / TRUTH).set_index("meter_id"), read_table(visit_list)
-    if "ticket" not in visits or not visits["meter_id"].isin(truth.index).all():
-        raise EtdError(f"{visit_list}: is not a plan for the demo in {folder}.")
-    found = truth.loc[visits["meter_id"]].set_axis(visits.index)
-    luck = visits["ticket"].map(lambda ticket: zlib.crc32(ticket.encode()) / 2**32)
-    outcome = found["outcome"].mask(luck < NO_ACCESS_SHARE, "no access")
-    planned = pd.to_datetime(visits["ticket"].str.removeprefix("plan=").str[:10])
-    filled = visits.assign(
-        outcome=outcome,
-        visit_date=planned + pd.to_timedelta(1 + np.arange(len(visits)) % 5, "D"),
-        recovered_kwh=found["hidden_kwh"].where(outcome == "theft", ""),
-    )
-    target = visit_list.with_name("filled.csv")
-    # Signed numbers are written as numbers, or they would be escaped as formulas.
-    write_spreadsheet(filled.astype({"expected_gain": float}), target, "utf-8-sig")
-    return target
+def is_demo_town(attributes: pd.DataFrame) -> bool:
+    """The addresses give the town away, wherever its exports have been copied or ingested."""
+    addresses = attributes.get("address", pd.Series()).astype("str")
+    return len(addresses) > 0 and bool(addresses.str.fullmatch(r"\d+ Demo Street \d+").all())
