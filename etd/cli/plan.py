@@ -52,10 +52,8 @@ plan_options = _options(
     click.option(
         "--min-probability", type=float, help="Of a visit, from 0 to 1.  [default: from the scores]"
     ),
-    click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]"),
-    click.option("--seed", type=int, help="Of the random share.  [default: 0]"),
 )
-"""The options that decide a list. Each is a field of PlanSettings."""
+"""The options that rank a list. Each is a field of PlanSettings."""
 
 
 def _network_options(is_required: bool) -> Callable[[Command], Command]:
@@ -148,6 +146,8 @@ def _plan_text(summary: dict[str, Any]) -> str:
 @click.option("--lapse-days", type=int, help="Wait for an issued visit's result.  [default: 28]")
 @click.option("--crews", type=int, help="Divide the visits among this many crews.")
 @click.option("--area-column", metavar="NAME", help="Divide by this attribute, not by coordinates.")
+@click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]")
+@click.option("--seed", type=int, help="Of the random share.  [default: 0]")
 @plan_options
 @out_folder
 def plan(files: "InputFiles", out: Path, **given: Any) -> None:
