@@ -90,9 +90,3 @@ def write_town(folder: Path, count: int, seed: int) -> None:
     hidden_kwh = (used - shown)[:, :HISTORY_DAYS].sum(axis=1).round().astype(int)
     truth = ids.assign(story=stories, outcome=findings, hidden_kwh=hidden_kwh)
     _write_csv(truth, folder / TRUTH)
-
-
-def is_demo_town(attributes: pd.DataFrame) -> bool:
-    """The addresses give the town away, wherever its exports have been copied or ingested."""
-    addresses = attributes.get("address", pd.Series()).astype("str")
-    return len(addresses) > 0 and bool(addresses.str.fullmatch(r"\d+ Demo Street \d+").all())

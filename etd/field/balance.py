@@ -130,6 +130,23 @@ def _weigh(design: np.ndarray, loss: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return ratios, np.sqrt(explained), np.minimum(robust, likelihood)
 
 
+def _fit_start(
+    kwh: np.ndarray, first: int, rest: np.ndarray, is_usable: np.ndarray, slots_per_day: int
+) -> int:
+    """The day near period `first` from which a slowed meter best explains the `rest` of the loss.
+
+    The search tried only a few starts. The loss steps up on the true one.
+    """
+    periods, reach = np.arange(len(kwh)), len(kwh) // STARTS
+    starts = periods[max(first - reach, 0) : first + reach]
+    starts = starts[(starts % slots_per_day == 0) | (starts == first)]
+    near = is_usable & (np.abs(periods - first) <= 2 * reach)
+    traces = kwh[near] * (periods[near] >= starts[:, None])
+    traces -= traces.mean(axis=1, keepdims=True)
+    fits = traces @ rest[near] / np.sqrt((traces**2).sum(axis=1) + 1e-12)
+    return int(starts[fits.argmax()])
+
+
 def find_culprits(
     kwh: np.ndarray, loss: np.ndarray, is_usable: np.ndarray, slots_per_day: int
 ) -> list[Culprit]:
@@ -148,9 +165,14 @@ def find_culprits(
     # Schwarz's approximation to the Bayes factor, shared between the traces that were tried.
     evidence = (t_squared - np.log(min(is_usable.sum(), EFFECTIVE_PERIODS))) / 2
     probability = MAX_PROBABILITY * expit(evidence - np.log(len(firsts)) + logit(PRIOR))
-    hidden = np.minimum(ratios * traces[chosen].sum(axis=1), loss[is_usable].mean() * len(loss))
+    rows, starts, traces = row_of[chosen], firsts[trace_of[chosen]], traces[chosen]
+    for at in np.flatnonzero(starts):
+        rest = loss - ratios @ traces + ratios[at] * traces[at]
+        starts[at] = _fit_start(kwh[rows[at]], starts[at], rest, is_usable, slots_per_day)
+        traces[at] = kwh[rows[at]] * (np.arange(len(loss)) >= starts[at])
+    hidden = np.minimum(ratios * traces.sum(axis=1), loss[is_usable].mean() * len(loss))
     error = hidden * (0.1 + 2 / np.sqrt(t_squared + 1))
-    found = (row_of[chosen], probability, firsts[trace_of[chosen]], hidden, error, correlation)
+    found = (rows, probability, starts, hidden, error, correlation)
     is_telling = (ratios >= MIN_HIDDEN_RATIO) & (probability > PRIOR) & (hidden > 0)
     return [Culprit(*values) for values in zip(*(each[is_telling] for each in found), strict=True)]
 

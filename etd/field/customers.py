@@ -83,3 +83,9 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else np.format_float_positional(value, trim="-")
     return "" if value is None else str(value)
+
+
+def is_demo_town(attributes: pd.DataFrame) -> bool:
+    """The addresses give `etd demo` away, wherever its exports have been copied or ingested."""
+    addresses = attributes.get("address", pd.Series()).astype("str")
+    return len(addresses) > 0 and bool(addresses.str.fullmatch(r"\d+ Demo Street \d+").all())

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from etd.datasets.town import is_demo_town
 from etd.errors import EtdError
 from etd.field.back_bill import BackBill, BillTerms, back_bill
 from etd.field.background import InputFiles
 from etd.field.cases import Case, collect_readings, make_cases
+from etd.field.customers import is_demo_town
 from etd.field.feeders import ESTIMATES
 from etd.field.meter_ids import match_ids
 from etd.field.outcomes import visit_table

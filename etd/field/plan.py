@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from etd.datasets.town import is_demo_town
 from etd.detector.batch import MeterChunks
 from etd.detector.lookout import Lookout
 from etd.field import standing
@@ -14,6 +13,7 @@ from etd.field.background import NO_BACKGROUND, Background, InputFiles
 from etd.field.cases import Case, Readings, collect_readings, make_cases
 from etd.field.choose import gain_by_visits, likely_enough
 from etd.field.crews import assign_crews
+from etd.field.customers import is_demo_town
 from etd.field.feeders import FeederReport
 from etd.field.outcomes import SYNTHETIC
 from etd.field.settings import PlanSettings

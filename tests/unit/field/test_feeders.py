@@ -127,3 +127,20 @@ def test_a_bad_map_is_refused(tmp_path, text, message):
     (tmp_path / "map.csv").write_text(text)
     with pytest.raises(EtdError, match=message):
         read_feeder_map(tmp_path / "map.csv")
+
+
+def test_the_start_is_found_to_the_day_and_the_plans_table_has_the_sheets_figure():
+    kwh = HOMES.kwh.copy()
+    kwh[4, 37 * 24 :] *= 0.4
+    report = report_of(replace(HOMES, kwh=kwh))
+    found = report.suspects.iloc[0]
+    assert (found["meter_id"], found["start_date"]) == (HOMES.ids[4], HOMES.dates[37])
+    assert found["missing_kwh"] == pytest.approx((HOMES.kwh - kwh).sum(), rel=0.1)
+    estimates = dict.fromkeys(["missing_kwh", "missing_kwh_low", "missing_kwh_high"], 5.0)
+    seen = {"probability": 0.9, "start_date": HOMES.dates[36], "kind": "", "reasons": ""}
+    meters = pd.DataFrame({"meter_id": HOMES.ids, **seen, **estimates})
+    for chance, missing_kwh in [(0.9, found["missing_kwh"]), (0.1, 5)]:
+        weighed = replace(report, suspects=report.suspects[:1].assign(probability=chance))
+        raised = raise_suspects(meters, weighed.suspects)
+        assert raised.set_index("meter_id")["missing_kwh"][HOMES.ids[4]] == missing_kwh
+        assert weighed.agreeing_with(raised).suspects["missing_kwh"].item() == missing_kwh
