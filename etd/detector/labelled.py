@@ -5,149 +5,153 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from etd.detector.features.attributes import AttributeCoder
-from etd.detector.features.neighbours import Neighbours, outline, unit_shape
-from etd.detector.features.panel import Panel, cut, longest_span, reading_ends, spans_of
+from etd.detector.description import Describer, Description
+from etd.detector.evidence.weights import learn_weights
+from etd.detector.features.attributes import AttributeCoder, without_hindsight
+from etd.detector.features.crossfit import FOLDS, draw_parts
+from etd.detector.features.facts import FactSummary
+from etd.detector.features.neighbours import (
+    Neighbours,
+    neighbour_features,
+    neighbour_tallies,
+)
+from etd.detector.features.panel import longest_span, spans_of
 from etd.detector.features.peers import Peers
-from etd.detector.features.series import series_features
 from etd.detector.features.totals import totals_kwh
+from etd.detector.giveaway import refuse_giveaways
+from etd.detector.inspections import Examples, examples_of, join_examples
 from etd.detector.learners.calibration import fit_logistic
-from etd.detector.learners.committee import Committee, Recipe
+from etd.detector.learners.supervised import Learners
 from etd.detector.simulated import SimulatedModel
 from etd.meters import Meters
-from etd.windows import Features, joined, prefixed
+from etd.windows import Features
 from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10
 MAX_PERIODS = 1100
-RECIPE = Recipe(
-    trees=150, depth=6, learning_rate=0.04, column_share=0.25, network_steps=600, folds=6
-)
-MONTHLY_RECIPE = Recipe(
-    trees=120, depth=5, learning_rate=0.07, column_share=0.25, network_steps=700, folds=4
-)
-BLEND_PRIOR = np.array([1.0, 0.0, 0.0])
-"""Weights of the simulated odds, the label odds and a constant, before any label is seen."""
-BLEND_CERTAINTY = np.array([15.0, 15.0, 0.5])
-MIN_EVIDENCE = 4
-"""The held-out log likelihood that the label model must add; luck seldom gives as much."""
+HALF_TRUST_LABELS = 100
+HALF_FLEXIBLE_THEFTS = 200
 MIN_SIMULATED_WEIGHT = 0.02
-
-
-def before_inspection(meters: Meters) -> Meters:
-    """The labelled meters, without the readings from their inspection's day or month on."""
-    meters = meters.take(np.isfinite(meters.labels))
-    meters = meters.before(meters.inspected_on)
-    return meters.take(np.isfinite(totals_kwh(meters.by_day)).any(axis=1))
-
-
-def _reading_features(
-    meters: Meters, peers: Peers, lasting: Features, length: int, level_shares: list[float]
-) -> tuple[Features, np.ndarray]:
-    """Features of the `length` periods up to each meter's last reading, and their outline."""
-    totals = totals_kwh(meters.by_day)
-    standing = peers.standing(totals, np.array(level_shares))
-    rows, ends = np.arange(len(meters)), reading_ends(totals)
-    trend = np.broadcast_to(peers.trend, totals.shape)
-    totals, standing, trend = (
-        cut(values, rows, ends, length) for values in (totals, standing, trend)
-    )
-    features = series_features(totals, standing, trend, spans_of(meters)) | prefixed(
-        "change", lasting
-    )
-    del features["change_peer_count"]  # It describes the file, not the meter.
-    return features, outline(totals)
-
-
-def _outline_features(neighbours: Neighbours | None, outlines: np.ndarray) -> Features:
-    if not neighbours:
-        return {}
-    points = {f"outline{point}": values for point, values in enumerate(unit_shape(outlines).T)}
-    return points | prefixed("neighbours", neighbours.features(outlines))
 
 
 @dataclass(frozen=True)
 class LabelModel:
     """Months are too few to tell neighbours by, so monthly data has no `neighbours`."""
 
-    committee: Committee
+    describer: Describer
     coder: AttributeCoder
     neighbours: Neighbours | None
-    length: int
-    level_shares: list[float]
+    learners: Learners
     blend: list[float]
+    """The weights of the simulated model, the committee, a constant and the additive model."""
+    sign_weights: dict[str, float]
 
     @classmethod
     def fit(cls, meters: Meters, peers: Peers, simulated: SimulatedModel, seed: int) -> Self | None:
-        """None where there are too few thefts, or too few honest meters, to learn from."""
-        labels = meters.labels
-        if min(labels.sum(), (1 - labels).sum()) < MIN_EACH_CLASS:
+        """Learn from every inspection. None if there are too few thefts or honest meters."""
+        meters = meters.take(np.isfinite(meters.labels))
+        if not len(meters):
             return None
-        length = int(
-            np.clip(
-                longest_span(totals_kwh(meters.by_day)), 2 * spans_of(meters).short, MAX_PERIODS
+        span = longest_span(totals_kwh(meters.before(meters.inspected_on).by_day))
+        length = int(np.clip(span, 2 * spans_of(meters).short, MAX_PERIODS))
+        describer = Describer(length, peers.level_shares.tolist(), FactSummary.fit(meters))
+        by_block = in_parallel(
+            lambda rows: examples_of(meters.take(rows), peers, simulated, describer),
+            blocks(*meters.kwh.shape),
+        )
+        found = [examples for block in by_block for examples in block]
+        counts = sum(np.bincount(part.labels.astype(int), minlength=2) for part in found)
+        if np.min(counts) < MIN_EACH_CLASS:
+            return None
+        examples = join_examples(found)
+        refuse_giveaways(meters, examples.description, examples.labels)
+        return cls._learn(describer, examples, not meters.is_monthly, seed)
+
+    @classmethod
+    def _learn(
+        cls, describer: Describer, examples: Examples, has_neighbours: bool, seed: int
+    ) -> Self:
+        (features, outlines, attributes, today), labels = examples.description, examples.labels
+        attributes = without_hindsight(attributes, labels, examples.dates)
+        parts = draw_parts(pd.factorize(examples.ids)[0], labels, seed)
+        coder = AttributeCoder.fit(attributes, labels)
+        by_category = coder.tallies(attributes, labels, parts)
+        by_outline = neighbour_tallies(outlines, labels, parts) if has_neighbours else {}
+
+        def features_without(fold: int) -> Features:
+            categories, outlines = (
+                {name: tally.without(fold) for name, tally in tallies.items()}
+                for tallies in (by_category, by_outline)
             )
-        )
-        shares = peers.level_shares.tolist()
+            return coder.risks(categories) | neighbour_features(outlines)
 
-        def describe(block: Meters) -> Features:
-            odds, _, lasting = simulated.judge(Panel.latest(block, peers))
-            features, outlines = _reading_features(block, peers, lasting, length, shares)
-            return features | {"outlines": outlines, "odds": odds}
-
-        features = joined(in_parallel(describe, map(meters.take, blocks(*meters.kwh.shape))))
-        outlines, simulated_odds = features.pop("outlines"), features.pop("odds")
-        neighbours = None if meters.is_monthly else Neighbours.fit(outlines, labels)
-        coder = AttributeCoder.fit(meters.attributes, labels)
-        features |= _outline_features(neighbours, outlines)
-        features |= coder.features(meters.attributes, labels)
-        recipe = MONTHLY_RECIPE if meters.is_monthly else RECIPE
-        committee, odds = Committee.fit(features, labels, _folds(labels, seed), recipe, seed)
+        features = features | coder.features(attributes, today)
+        learners, held_out = Learners.fit(features, features_without, labels, parts % FOLDS, seed)
+        columns = _blend_columns(examples.simulated_odds, held_out)
+        blend = _fit_blend(columns, labels)
         return cls(
-            committee, coder, neighbours, length, shares, _fit_blend(simulated_odds, odds, labels)
+            describer=describer,
+            coder=coder,
+            neighbours=Neighbours.fit(outlines, labels) if has_neighbours else None,
+            learners=learners,
+            blend=blend.tolist(),
+            sign_weights=learn_weights(columns @ blend, examples.signs, labels),
         )
 
-    def features(self, meters: Meters, peers: Peers, lasting: Features) -> Features:
-        features, outlines = _reading_features(
-            meters, peers, lasting, self.length, self.level_shares
-        )
-        features |= _outline_features(self.neighbours, outlines)
-        return features | self.coder.features(meters.attributes)
-
-    def log_odds(self, features: Features, simulated_odds: np.ndarray) -> np.ndarray:
-        simulated, labelled, constant = self.blend
-        return simulated * simulated_odds + labelled * self.committee.log_odds(features) + constant
+    def log_odds(self, description: Description, simulated_odds: np.ndarray) -> np.ndarray:
+        """Each meter's log odds of theft, before the signs in its account and events."""
+        features, outlines, attributes, today = description
+        features = features | self.coder.features(attributes, today)
+        features |= self.coder.risks(self.coder.counts(attributes))
+        features |= neighbour_features(self.neighbours.counts(outlines)) if self.neighbours else {}
+        columns = _blend_columns(simulated_odds, self.learners.log_odds(features))
+        return (columns[:, : len(self.blend)] * self.blend).sum(axis=1)
 
     def to_files(self) -> dict[str, bytes]:
-        header = {name: getattr(self, name) for name in ("length", "level_shares", "blend")}
-        files = {"labelled.json": json.dumps(header | {"coder": asdict(self.coder)}).encode()}
+        header = asdict(self.describer) | {
+            "coder": asdict(self.coder),
+            "additives": len(self.learners.additives),
+            "blend": self.blend,
+            "sign_weights": self.sign_weights,
+        }
+        files = {"labelled.json": json.dumps(header).encode()}
         files |= {"neighbours.npy": self.neighbours.to_bytes()} if self.neighbours else {}
-        return files | self.committee.to_files("labels")
+        return files | self.learners.to_files()
 
     @classmethod
     def from_files(cls, files: dict[str, bytes]) -> Self:
+        """The first format has no facts, additive models or weights of signs."""
         header, known = json.loads(files["labelled.json"]), files.get("neighbours.npy")
-        coder = AttributeCoder(**header.pop("coder"))
-        neighbours = Neighbours.from_bytes(known) if known else None
-        return cls(Committee.from_files(files, "labels"), coder, neighbours, **header)
+        facts = FactSummary(**header.get("facts", {}))
+        return cls(
+            describer=Describer(header["length"], header["level_shares"], facts),
+            coder=AttributeCoder(**header["coder"]),
+            neighbours=Neighbours.from_bytes(known) if known else None,
+            learners=Learners.from_files(files, header.get("additives", 0)),
+            blend=header["blend"],
+            sign_weights=header.get("sign_weights", {}),
+        )
 
 
-def _folds(labels: np.ndarray, seed: int) -> np.ndarray:
-    """Random numbers that deal each class out evenly, whatever the count of folds."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    return np.argsort(np.lexsort([shuffled, labels]))
+def _blend_columns(simulated_odds: np.ndarray, learnt_odds: np.ndarray) -> np.ndarray:
+    committee, additive = learnt_odds.T
+    return np.column_stack([simulated_odds, committee, np.ones(len(committee)), additive])
 
 
-def _fit_blend(simulated: np.ndarray, labelled: np.ndarray, labels: np.ndarray) -> list[float]:
-    """Start from the simulated model alone, and move only as far as held-out labels justify."""
-    columns = np.column_stack([simulated, labelled, np.ones(len(labels))])
+def _fit_blend(columns: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Stacking: logistic weights for the held-out log odds, under a prior that moves smoothly.
 
-    def fit(*used: bool) -> tuple[np.ndarray, float]:
-        weights = fit_logistic(columns * used, labels, BLEND_PRIOR * used, BLEND_CERTAINTY)
-        return weights, -np.logaddexp(0, (1 - 2 * labels) * (columns @ weights)).sum()
-
-    (alone, fit_alone), (both, fit_both) = fit(True, False, True), fit(True, True, True)
-    if both[1] > 0 and fit_both > fit_alone + MIN_EVIDENCE:
-        return (both if both[0] > 0 else fit(False, True, True)[0]).tolist()
-    return [max(alone[0], MIN_SIMULATED_WEIGHT), 0, alone[2]]
+    As labels grow, the prior expects more of the learners, and holds the simulated model less
+    firmly. As thefts grow, it expects more of trees and networks, and less of the additive model.
+    """
+    trust = len(labels) ** 2 / (len(labels) ** 2 + HALF_TRUST_LABELS**2)
+    flexible = 0.8 * labels.sum() / (labels.sum() + HALF_FLEXIBLE_THEFTS)
+    prior = np.array([1, trust * flexible, 0, trust * (1 - flexible)])
+    certainty = np.array([16 - 15 * trust, 20, 0.1, 20])
+    blend = fit_logistic(columns, labels, prior, certainty)
+    if blend[0] >= MIN_SIMULATED_WEIGHT:
+        return blend
+    prior[0], certainty[0] = MIN_SIMULATED_WEIGHT, 1e9
+    return fit_logistic(columns, labels, prior, certainty)

@@ -15,11 +15,14 @@ from etd.artifact import read_artifact, write_artifact
 from etd.detector import days, labelled, simulated
 from etd.detector.days import PREVALENCE
 from etd.detector.episodes import Simulator
+from etd.detector.evidence.record import own_readings
 from etd.detector.features.panel import Panel, reading_ends, spans_of
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import IDLE_KWH, totals_kwh
-from etd.detector.labelled import LabelModel, before_inspection
+from etd.detector.labelled import LabelModel
+from etd.detector.learners import supervised
 from etd.detector.learners.calibration import sigmoid
+from etd.detector.opinion import Opinion
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
 from etd.detector.simulated import SimulatedModel
@@ -102,7 +105,7 @@ class Lookout:
         peers = peers or Peers.of([meters])
         with threadpool_limits(1):
             from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
-            from_labels = LabelModel.fit(before_inspection(meters), peers, from_attacks, seed)
+            from_labels = LabelModel.fit(meters, peers, from_attacks, seed)
         visits = meters.inspected_on[np.isfinite(meters.labels) & ~np.isnat(meters.inspected_on)]
         data = {
             "meters": len(meters),
@@ -171,17 +174,16 @@ class Lookout:
         return ranked(pd.concat(self._by_block(self._score, meters, peers)))
 
     def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
-        odds, change, lasting = self.simulated.judge(Panel.latest(meters, peers))
-        features = None
-        if self.labelled:
-            features = self.labelled.features(meters, peers, lasting)
-            odds = self.labelled.log_odds(features, odds)
-        kinds, reasons = explain(change, features, meters.attributes)
+        meters = own_readings(meters, peers)
+        verdict = self.simulated.judge(Panel.latest(meters, peers))
+        opinion = Opinion.of(meters, peers, verdict, self.labelled)
+        odds, change, lasting = opinion.odds, verdict.change, verdict.features
+        kinds, reasons = explain(change)
         ends = reading_ends(totals_kwh(meters.by_day))
         starts = meters.dates[(ends - change.panel.kwh.shape[1] + change.onset).clip(0)]
         is_scored = change.panel.is_seen.sum(axis=1) >= change.panel.spans.least
         estimates = self.simulated.loss.missing_kwh(change, lasting)
-        return pd.DataFrame(
+        scores = pd.DataFrame(
             {
                 "meter_id": meters.ids,
                 "score": np.where(is_scored, sigmoid(odds).round(SCORE_DECIMALS), 0),
@@ -192,6 +194,7 @@ class Lookout:
                 "reasons": np.where(is_scored, reasons, TOO_FEW_READINGS),
             }
         )
+        return opinion.amend(scores)
 
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
@@ -205,7 +208,7 @@ class Lookout:
         return np.concatenate(self._by_block(self._expected_kwh, meters, peers))
 
     def _expected_kwh(self, meters: Meters, peers: Peers) -> np.ndarray:
-        change = self.simulated.judge(Panel.latest(meters, peers)).change
+        change = self.simulated.judge(Panel.latest(own_readings(meters, peers), peers)).change
         return change.usual_kwh[:, None] * np.exp(peers.trend)
 
     def to_files(self) -> dict[str, bytes]:
@@ -239,7 +242,7 @@ class Lookout:
             "prevalence": self.prevalence,
             "day_trees": days.RECIPE._asdict(),
             "meter_trees": simulated.RECIPE._asdict(),
-            "label_trees": labelled.RECIPE._asdict(),
+            "label_trees": supervised.TREES,
         }
         manifest = {"model": NAME, "parameters": parameters, "data": self.data}
         write_artifact(Path(path), manifest, self.to_files(), ["xgboost", "pandas"])

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from etd.detector.features.attributes import as_text
 from etd.detector.features.change import Change
 from etd.windows import Features, mean
 
-NOTABLE_RISK = 1.5
 FLAT = np.log(0.021)
 """The roughness of daily or monthly totals that differ by under 0.1%."""
 NO_KIND = "unclear"
@@ -79,52 +76,11 @@ def _signs_in_shape(found: Features) -> Iterator[Sign]:
     yield Sign("randomly lowered", is_erratic, sentence, np.exp(found["calm_change"]))
 
 
-def _signs_in_attributes(features: Features, attributes: pd.DataFrame) -> Iterator[Sign]:
-    blank_risk = np.zeros(len(attributes))
-    for column in attributes:
-        if (log_risk := features.get(f"risk_{column}")) is not None:
-            risk, is_blank = np.exp(log_risk), (as_text(attributes[column]) == "").to_numpy()
-            name = column.replace("{", "{{").replace("}", "}}")
-            sentence = f"Inspections found theft {{:.1f}} times as often with the same {name}."
-            yield Sign(None, (risk > NOTABLE_RISK) & ~is_blank, sentence, risk)
-            blank_risk = np.maximum(blank_risk, risk * is_blank)
-    sentence = "Inspections found theft {:.1f} times as often where customer details are blank."
-    yield Sign(None, blank_risk > NOTABLE_RISK, sentence, blank_risk)
-
-
-def _signs_in_record(features: Features) -> Iterator[Sign]:
-    yield Sign(
-        None, features["gaps"] > 0.2, "{:.0%} of the readings are missing.", features["gaps"]
-    )
-    standing, variation = features["standing_mean"], features["variation"]
-    yield Sign(
-        None,
-        standing > 0.85,
-        "Over the whole record, use is above that of {:.0%} of meters.",
-        standing,
-    )
-    yield Sign(
-        None,
-        standing < 0.15,
-        "Over the whole record, use is below that of {:.0%} of meters.",
-        1 - standing,
-    )
-    yield Sign(None, variation > 0.6, "Use varies by {:.0%} of its mean.", variation)
-
-
-def explain(
-    change: Change, label_features: Features | None, attributes: pd.DataFrame
-) -> tuple[np.ndarray, np.ndarray]:
+def explain(change: Change) -> tuple[np.ndarray, np.ndarray]:
     """Each meter's likely kind of tampering, and its reasons."""
     kinds = np.full(len(change.onset), NO_KIND, dtype=object)
     reasons = np.full(len(change.onset), "", dtype=object)
-    signs = list(_signs_in_readings(change))
-    if label_features:
-        signs += [
-            *_signs_in_attributes(label_features, attributes),
-            *_signs_in_record(label_features),
-        ]
-    for sign in signs:
+    for sign in _signs_in_readings(change):
         if sign.kind:
             kinds[sign.is_shown & (kinds == NO_KIND)] = sign.kind
         sentences = [

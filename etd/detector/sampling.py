@@ -2,8 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,19 +29,10 @@ def training_sample(chunks: Iterable[Meters]) -> Meters:
     """As many meters as training can hold, in content order, however they were chunked."""
     kept = None
     for chunk in chunks:
-        kept = in_content_order(chunk if kept is None else _stacked(kept, chunk))
+        kept = in_content_order(chunk if kept is None else Meters.concat([kept, chunk]))
         is_labelled, width = np.isfinite(kept.labels), max(kept.kwh.shape[1], 1)
         position = np.where(is_labelled, is_labelled.cumsum(), (~is_labelled).cumsum()) - 1
         is_kept = position * width < np.where(is_labelled, MAX_LABELLED_CELLS, MAX_UNLABELLED_CELLS)
         kept = kept if is_kept.all() else kept.take(is_kept)
     assert kept is not None, "a source has at least one chunk"
     return kept
-
-
-def _stacked(first: Meters, second: Meters) -> Meters:
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(first, name), getattr(second, name)])
-        for name in ("ids", "kwh", "labels", "inspected_on")
-    }
-    attributes = pd.concat([first.attributes, second.attributes], ignore_index=True)
-    return replace(first, attributes=attributes, **arrays)

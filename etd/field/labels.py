@@ -1,11 +1,9 @@
 """What crews found, as labels to learn from."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from etd.field.outcomes import read_outcomes
@@ -26,17 +24,12 @@ def labelled_visits(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 
 def label_meters(meters: Meters, outcomes: pd.DataFrame) -> Meters:
-    """Label the visited meters, and hide each one's readings from the day of its visit on."""
-    visits = labelled_visits(outcomes).reindex(meters.ids)
-    is_visited = visits["label"].notna().to_numpy()
-    if not is_visited.any():
-        return meters
-    dates = visits["date"].to_numpy("M8[D]")
-    return replace(
-        meters.before(dates),
-        labels=np.where(is_visited, visits["label"], meters.labels).astype(np.float32),
-        inspected_on=np.where(is_visited, dates, meters.inspected_on),
-    )
+    """The meters with the crews' findings among their inspections.
+
+    No reading is cut here: the detector sees each inspection as of its own date.
+    """
+    found = outcomes.assign(label=outcomes["outcome"].map(LABEL_OF_OUTCOME).astype(float))
+    return meters.with_inspections(pd.concat([found, meters.inspections], ignore_index=True))
 
 
 def labeller(store: Path | None) -> Callable[[Meters], Meters] | None:

@@ -29,7 +29,8 @@ def _scores_before_visits(
         # A meter that the exports themselves label may have been learnt from.
         visited = chunk.take(pd.Index(chunk.ids).isin(ids) & np.isnan(chunk.labels))
         if len(visited):
-            before = label_meters(visited, outcomes)
+            labelled = label_meters(visited, outcomes)
+            before = labelled.before(labelled.inspected_on)
             tables = (
                 model.score(before, population.peers).set_index("meter_id") for model in models
             )

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from etd.detector.evidence.outages import power_loss_keys
 from etd.detector.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.meters import Meters
 from etd.windows import RunningMeans, ratio
@@ -38,12 +39,16 @@ class Peers:
     levels: np.ndarray
     changes: np.ndarray
     memory: int
+    power_losses: np.ndarray
+    """Where and when the meters lost power, as the sorted keys that `is_outage` takes."""
 
     @classmethod
     def of(cls, chunks: Iterable[Meters]) -> Self:
         """Count chunks that share one calendar."""
         levels = changes = np.zeros((1, BINS), dtype=int)
+        power_losses = []
         for meters in chunks:
+            power_losses.append(power_loss_keys(meters))
             memory = 12 if meters.is_monthly else 182
             for rows in blocks(len(meters), meters.kwh.shape[1]):
                 totals = totals_kwh(meters.by_day[rows])
@@ -52,7 +57,7 @@ class Peers:
                 usual, _ = RunningMeans(active).between(-memory, 0)
                 levels = levels + _count(level, LEVEL_RANGE)
                 changes = changes + _count(active - usual, CHANGE_RANGE)
-        return cls(levels, changes, memory)
+        return cls(levels, changes, memory, np.sort(np.concatenate(power_losses)))
 
     @cached_property
     def count(self) -> np.ndarray:

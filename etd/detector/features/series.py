@@ -28,7 +28,7 @@ def series_features(
     level = log_kwh(totals)
     features = _summary(totals) | _gaps_and_zeros(totals) | _standing(standing)
     features |= _change_points(np.where(totals > 0, level - trend, np.nan))
-    features |= _stretches(level, standing, totals)
+    features |= _stretches(level, standing, totals) | _active_use(totals)
     for length in (spans.short, spans.medium, spans.usual, 3 * spans.usual, 13 * spans.usual):
         if length < totals.shape[1]:
             recent, rest = totals[:, -length:], totals[:, :-length]
@@ -40,6 +40,11 @@ def series_features(
 
 
 def _summary(totals: np.ndarray) -> Features:
+    """The distribution of log use, and of its steps from one period to the next.
+
+    "Calm" is the lower quartile of the steps' sizes. "Smoothness" is the autocorrelation of the
+    levels, and "zigzag" that of the steps.
+    """
     level, average = log_kwh(totals), mean(totals)
     lowest, low, middle, high, peak = quantiles(level, 0, 0.25, 0.5, 0.75, 1)
     steps = np.diff(level, prepend=np.float32("nan"))
@@ -56,6 +61,8 @@ def _summary(totals: np.ndarray) -> Features:
         "peak": peak,
         "variation": ratio(spread(totals), average),
         "spread": spread(level),
+        "spread_kwh": log_kwh(spread(totals)),
+        "last_under_peak": peak - level[:, -1],
         "middle_spread": high - low,
         "peak_over_middle": peak - middle,
         "middle_over_lowest": middle - lowest,
@@ -78,6 +85,7 @@ def _gaps_and_zeros(totals: np.ndarray) -> Features:
     ordered = np.sort(totals)
     features = {
         "distinct": ratio((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1), (~is_gap).sum(axis=1)),
+        "has_gaps": is_gap.any(axis=1),
         "late_start": is_gap.argmin(axis=1),
         "whole_numbers": ((totals % 1 == 0) & (totals > 0)).mean(axis=1),
         "round_numbers": ((totals % 10 == 0) & (totals > 0)).mean(axis=1),
@@ -87,6 +95,23 @@ def _gaps_and_zeros(totals: np.ndarray) -> Features:
         features[f"{name}_longest"] = longest_run(is_true)
         features[f"{name}_spells"] = (is_true[:, 1:] & ~is_true[:, :-1]).sum(axis=1)
     return features
+
+
+def _active_use(totals: np.ndarray) -> Features:
+    """Use apart from the idle periods, which had under a fiftieth of the meter's highest."""
+    is_idle = totals <= np.fmax.reduce(totals, axis=1, keepdims=True) / 50
+    active = np.where(is_idle, np.nan, log_kwh(totals))
+    quarter = max(totals.shape[1] // 4, 1)
+    first, last = mean(totals[:, :quarter]), mean(totals[:, -quarter:])
+    return {
+        "active_mean": mean(active),
+        "active_spread": spread(active),
+        "idle_at_start": np.logical_and.accumulate(is_idle, axis=1).sum(axis=1),
+        "idle_at_end": np.logical_and.accumulate(is_idle[:, ::-1], axis=1).sum(axis=1),
+        "first_quarter": log_kwh(first),
+        "last_quarter": log_kwh(last),
+        "fall_kwh": np.arcsinh(first - last),
+    }
 
 
 def _change_points(level: np.ndarray) -> Features:
@@ -104,9 +129,11 @@ def _change_points(level: np.ndarray) -> Features:
 
 
 def _standing(standing: np.ndarray) -> Features:
+    """Standing is the share of peers that used less. "Top" tells the largest users apart."""
     low, high = quantiles(standing, 0.1, 0.9)
     steps = np.abs(np.diff(standing))
     features = {"mean": mean(standing), "low": low, "high": high, "spread": spread(standing)}
+    features |= {f"{name}_top": -np.log(1.005 - features[name]) for name in ("mean", "high")}
     return prefixed("standing", features | {"step": mean(steps)})
 
 

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from etd.datasets.demo import FIRST_DAY
 from etd.detector.features.forecast import MIN_WIDTH, log_density, loss_gradient
 from etd.detector.features.likelihood import fit_features, histograms
-from etd.detector.features.neighbours import Neighbours
+from etd.detector.features.neighbours import Neighbours, neighbour_features
 from etd.detector.features.peers import Peers
 from etd.detector.learners.calibration import fit_logistic
 from etd.detector.learners.network import DenseNetwork
@@ -96,12 +96,15 @@ def test_neighbours_share_a_risk_but_a_meter_does_not_see_its_own_label():
         "f4"
     )
     labels = np.arange(60) < 30
-    odds = Neighbours.fit(outlines, labels).features(outlines)["shape_wide_odds"]
+
+    def odds_of(labels):
+        counts = Neighbours.fit(outlines, labels).counts(outlines)
+        return neighbour_features(counts)["neighbours_shape_wide_odds"]
+
+    odds = odds_of(labels)
     assert odds[:30].min() > 2 > -2 > odds[30:].max()
     labels[0] = False
-    assert Neighbours.fit(outlines, labels).features(outlines)["shape_wide_odds"][
-        0
-    ] == pytest.approx(odds[0])
+    assert odds_of(labels)[0] == pytest.approx(odds[0])
 
 
 @pytest.mark.parametrize("name", ATTACKS)

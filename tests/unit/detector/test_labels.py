@@ -8,10 +8,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from etd.datasets.demo import demo_consumers, demo_homes
-from etd.detector.labelled import before_inspection
+from etd.detector.features.peers import Peers
+from etd.detector.inspections import as_inspected
+from etd.detector.labelled import LabelModel
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
-from etd.meters import MONTH, Meters
+from etd.meters import DAY, MONTH, Meters
 from tests.unit.detector.homes import by_id
 
 
@@ -74,17 +76,34 @@ def test_long_daily_records_with_gaps_are_learnt(monkeypatch):
 def test_readings_from_the_visit_on_do_not_inform_a_label():
     meters = billed(400, seed=0)
     meters = replace(meters, inspected_on=np.full(400, np.datetime64("2020-09-15")))
-    assert np.isfinite(before_inspection(meters).kwh).sum(axis=1).tolist() == [8] * 400
+    (examples,) = as_inspected(meters)
+    assert np.isfinite(examples.kwh).sum(axis=1).tolist() == [8] * 400
 
-    def repaired(meters):
-        is_after = (meters.labels == 1)[:, None] & (np.arange(12) >= 8)
-        return replace(
-            meters, kwh=meters.kwh * (1 + 4 * is_after), attributes=pd.DataFrame(index=range(400))
-        )
-
-    model = Lookout.train(repaired(meters))
+    is_after = (meters.labels == 1)[:, None] & (np.arange(12) >= 8)
+    repaired = replace(meters, kwh=meters.kwh * (1 + 4 * is_after).astype(np.float32))
+    model, peers = Lookout.train(repaired), Peers.of([meters])
     assert model.last_inspection == "2020-09-15"
-    assert auc(model, repaired(billed(400, seed=1))) < 0.65
+    fitted = [LabelModel.fit(given, peers, model.simulated, 0) for given in (meters, repaired)]
+    assert fitted[0].to_files() == fitted[1].to_files()
+
+
+def test_held_out_scores_of_random_labels_are_chance(monkeypatch):
+    """Like meters and shared categories carry each other's labels unless fitted in the fold."""
+    rng, held_out = np.random.default_rng(0), []
+    shapes = rng.lognormal(2, 0.5, (400, 28)).repeat(5, axis=0)
+    kwh = shapes * rng.lognormal(0, 0.02, shapes.shape)
+    streets = pd.DataFrame({"street": (np.arange(2000) // 5).astype(str)})
+    ids, labels = np.arange(2000).astype(str), rng.random(2000) < 0.3
+    meters = Meters.from_array(ids, np.datetime64("2020-01-01"), DAY, kwh, labels, streets)
+
+    def spy(columns, labels):
+        held_out.extend(roc_auc_score(labels, columns[:, learner]) for learner in (1, 3))
+        return np.ones(4)
+
+    monkeypatch.setattr("etd.detector.simulated.MAX_EPISODES", 200)
+    monkeypatch.setattr("etd.detector.labelled._fit_blend", spy)
+    Lookout.train(meters)
+    assert held_out == pytest.approx([0.5, 0.5], abs=0.04)
 
 
 def stealing(count, seed):

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from etd.detector.inspections import as_inspected
 from etd.errors import EtdError
 from etd.field.labels import labeller
 from etd.field.outcomes import (
@@ -150,7 +151,10 @@ def test_only_theft_and_clean_are_labels_and_later_readings_are_hidden(store):
     labelled = labeller(store)(meters)
     np.testing.assert_array_equal(labelled.labels, [1, 0, np.nan, np.nan, np.nan])
     assert labelled.inspected_on.astype(str).tolist() == ["2020-01-05"] * 2 + ["NaT"] * 3
-    assert np.isfinite(labelled.kwh).sum(axis=1).tolist() == [8, 8, 20, 20, 20]
+    first, recheck = as_inspected(labelled)
+    assert (first.labels.tolist(), recheck.labels.tolist()) == ([1, 0], [0])
+    assert np.isfinite(first.kwh).sum(axis=1).tolist() == [8, 8]
+    assert np.isfinite(recheck.kwh).sum(axis=1).tolist() == [14]
     assert np.isfinite(meters.kwh).all()
 
 
@@ -160,7 +164,8 @@ def test_only_theft_and_clean_are_labels_and_later_readings_are_hidden(store):
 def test_the_period_of_the_visit_is_hidden_too(store, start, interval, kept):
     record_visits(store, [visit()])
     meters = Meters.from_array(["a"], np.datetime64(start), interval, np.ones((1, 4)))
-    assert np.isfinite(labeller(store)(meters).kwh).sum() == kept
+    (example,) = as_inspected(labeller(store)(meters))
+    assert np.isfinite(example.kwh).sum() == kept
 
 
 def test_results_leave_closed_doors_and_unassessed_kwh_out(store):

@@ -1,0 +1,64 @@
+"""What the label model sees of a meter, before any label is used."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from etd.detector.evidence.record import Record
+from etd.detector.features.attributes import map_squares
+from etd.detector.features.facts import FactSummary
+from etd.detector.features.neighbours import (
+    outline,
+    unit_shape,
+)
+from etd.detector.features.panel import cut, reading_ends, spans_of
+from etd.detector.features.series import series_features
+from etd.detector.simulated import Verdict
+from etd.meters import DAY
+from etd.windows import Features, prefixed
+
+
+class Description(NamedTuple):
+    """A row for each meter. `today` is the day after its last reading."""
+
+    features: Features
+    outlines: np.ndarray
+    attributes: pd.DataFrame
+    """The meters' own, and categories made from their coordinates and dated facts."""
+    today: np.ndarray
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Describes the `length` periods up to a meter's last reading, its facts and its history."""
+
+    length: int
+    level_shares: list[float]
+    facts: FactSummary
+
+    def describe(self, record: Record, verdict: Verdict) -> Description:
+        meters, peers, today = record.meters, record.peers, record.today
+        standing = peers.standing(record.totals, np.array(self.level_shares))
+        rows, ends = np.arange(len(meters)), reading_ends(record.totals)
+        trend = np.broadcast_to(peers.trend, record.totals.shape)
+        totals, standing, trend = (
+            cut(values, rows, ends, self.length) for values in (record.totals, standing, trend)
+        )
+        features = series_features(totals, standing, trend, spans_of(meters))
+        features |= prefixed("change", verdict.features)
+        features.pop("change_peer_count", None)  # It describes the file, not the meter.
+        for name, label in {"theft": 1, "clean": 0}.items():
+            past = record.past_inspections[record.past_inspections["label"] == label]
+            features[f"earlier_{name}_count"] = np.bincount(past["row"], minlength=len(meters))
+            features[f"earlier_{name}_age"] = (
+                today - record.latest(past["row"], past["date"])
+            ) / DAY
+        outlines = outline(totals)
+        if not meters.is_monthly:
+            points = enumerate(unit_shape(outlines).T)
+            features |= {f"outline{point}": values for point, values in points}
+        from_facts, categories = self.facts.describe(meters, today)
+        attributes = meters.attributes.assign(**map_squares(meters.attributes), **categories)
+        return Description(features | from_facts, outlines, attributes, today)

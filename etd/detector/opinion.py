@@ -1,0 +1,94 @@
+"""The last word on a meter: its readings' verdict, after labels, its account and its events."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from etd.detector.evidence.record import Record, Sign
+from etd.detector.evidence.weights import RULES, find_signs, sign_table, weigh
+from etd.detector.features.attributes import AttributeCoder
+from etd.detector.features.peers import Peers
+from etd.detector.labelled import Description, LabelModel
+from etd.detector.simulated import Verdict
+from etd.meters import Meters
+
+NOTABLE_RISK = np.log(1.5)
+MOST_CATEGORIES = 2
+ESTIMATES = ("missing_kwh", "missing_kwh_low", "missing_kwh_high")
+
+
+def _category_sentence(coder: AttributeCoder, name: str, value: str) -> str:
+    visits, thefts = coder.categories[name][value]
+    group = f"the same {name} ({value})" if value else f"no {name} on file"
+    group = f"the same {name}" if name.endswith("of the map") and value else group
+    return (
+        f" Theft was found at {thefts:,} of {visits:,} inspections with {group}, "
+        f"against {coder.theft_rate:.0%} of all."
+    )
+
+
+def _reasons_from_labels(coder: AttributeCoder, description: Description) -> np.ndarray:
+    """For each meter, its riskiest categories and what is unusual in its whole record."""
+    features, _, attributes, _ = description
+    reasons = np.full(len(attributes), "", dtype=object)
+    if coder.categories:
+        risks = np.column_stack(list(coder.risks(coder.counts(attributes)).values()))
+        ranks = np.argsort(np.argsort(-risks, axis=1, kind="stable"), axis=1)
+        is_shown = (risks > NOTABLE_RISK) & (ranks < MOST_CATEGORIES)
+        for shown, (name, codes) in zip(is_shown.T, coder.codes(attributes).items(), strict=True):
+            sentences = [_category_sentence(coder, name, value) for value in coder.categories[name]]
+            reasons[shown] += np.array(sentences, dtype=object)[codes[shown]]
+    standing = features["standing_mean"]
+    for shown, side, share in (
+        (standing > 0.85, "above", standing),
+        (standing < 0.15, "below", 1 - standing),
+    ):
+        sentence = f" Over the whole record, use is {side} that of {{:.0%}} of meters."
+        reasons[shown] += np.array(list(map(sentence.format, share[shown].clip(0, 0.99))), object)
+    return reasons
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """Each meter's final log `odds`, and what there is to say of it beyond its readings."""
+
+    odds: np.ndarray
+    signs: list[Sign]
+    reasons_from_labels: np.ndarray
+
+    @classmethod
+    def of(
+        cls, meters: Meters, peers: Peers, verdict: Verdict, labelled: LabelModel | None
+    ) -> Self:
+        """Give `own_readings` of the meters, and the simulated model's verdict on those."""
+        record, odds = Record(meters, peers), verdict.odds
+        signs, reasons = find_signs(record, verdict.change), np.full(len(meters), "", dtype=object)
+        if labelled:
+            description = labelled.describer.describe(record, verdict)
+            odds = labelled.log_odds(description, odds)
+            reasons = _reasons_from_labels(labelled.coder, description)
+        learnt = labelled.sign_weights if labelled else {}
+        return cls(weigh(odds, sign_table(signs, len(meters)), learnt), signs, reasons)
+
+    def amend(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """The meters' table of scores, in their order, with these reasons added.
+
+        Where a sign shows unbilled energy by itself, it gives the kind, the start and the
+        energy. An account that is not in use is missing none.
+        """
+        first, scores = np.full(len(scores), "", dtype=object), scores.copy()
+        for sign in self.signs:
+            first[sign.rows] += np.array(sign.sentences, dtype=object) + " "
+        for sign in reversed(self.signs):
+            if sign.name == "not in use":
+                scores.loc[sign.rows, list(ESTIMATES)] *= 0
+            elif sign.kwh is not None and sign.since is not None:
+                scores.loc[sign.rows, "kind"] = RULES[sign.name].kind
+                scores.loc[sign.rows, "start_date"] = sign.since
+                for name in ESTIMATES:
+                    scores.loc[sign.rows, name] = sign.kwh.round(1).astype(scores[name].dtype)
+        return scores.assign(
+            reasons=first + scores["reasons"].to_numpy(object) + self.reasons_from_labels
+        )
