@@ -20,6 +20,7 @@ MODULE_OF_COMMAND = {
     "issue": "outcomes",
     "outcomes": "outcomes",
     "case": "plan",
+    "backtest": "backtest",
     "feeders": "plan",
 }
 

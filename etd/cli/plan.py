@@ -149,6 +149,8 @@ def _plan_text(summary: dict[str, Any]) -> str:
 @click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]")
 @click.option("--seed", type=int, help="Of the random share.  [default: 0]")
 @plan_options
+@click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]")
+@click.option("--seed", type=int, help="Of the random share.  [default: 0]")
 @out_folder
 def plan(files: "InputFiles", out: Path, **given: Any) -> None:
     """Choose the visits with the largest expected gain, and write their case sheets.

@@ -61,16 +61,21 @@ def train_files(
     seed: int = 0,
     relabel: Callable[[Meters], Meters] | None = None,
 ) -> Lookout:
-    """Train on a sample of the files' meters. `relabel` adds labels, such as visit outcomes."""
+    with open_meters(paths, options) as source:
+        return train_source(source, seed, relabel)
+
+
+def train_source(
+    source: MeterChunks, seed: int = 0, relabel: Callable[[Meters], Meters] | None = None
+) -> Lookout:
+    """Train on a sample of the source's meters. `relabel` adds labels, such as visit outcomes."""
 
     def prepare(meters: Meters) -> Meters:
         meters = to_interval(meters, working_interval(meters.interval))
         return relabel(meters) if relabel else meters
 
-    with open_meters(paths, options) as source:
-        population = Population(source, prepare)
-        sample = training_sample(population.chunks())
-    return Lookout.train(sample, seed, peers=population.peers)
+    population = Population(source, prepare)
+    return Lookout.train(training_sample(population.chunks()), seed, peers=population.peers)
 
 
 def score_chunks(

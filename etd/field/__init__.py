@@ -13,4 +13,5 @@ Planning, in order:
 Afterwards, `visit_list` reads the crews' findings and matches them by `tickets` and `meter_ids`.
 `outcomes` stores them, `results` sums them up, `labels` hands them to training, and `retraining`
 judges a model by them. `inquiry` looks at one meter, and `back_bill` works out what it owes.
+`backtest` tries a plan on past inspections, and `backtest_figures` sums up what it found.
 """
