@@ -146,8 +146,6 @@ def _plan_text(summary: dict[str, Any]) -> str:
 @click.option("--lapse-days", type=int, help="Wait for an issued visit's result.  [default: 28]")
 @click.option("--crews", type=int, help="Divide the visits among this many crews.")
 @click.option("--area-column", metavar="NAME", help="Divide by this attribute, not by coordinates.")
-@click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]")
-@click.option("--seed", type=int, help="Of the random share.  [default: 0]")
 @plan_options
 @click.option("--random-share", type=float, help="Of the visits, drawn by lot.  [default: 0.1]")
 @click.option("--seed", type=int, help="Of the random share.  [default: 0]")

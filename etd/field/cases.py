@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from etd.detector.batch import Population
+from etd.detector.evidence.outages import is_outage
 from etd.detector.features.panel import DAY_PARTS, reading_ends, spans_of
+from etd.detector.features.peers import Peers
 from etd.detector.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.detector.lookout import Lookout
 from etd.field.standing import LISTED
@@ -114,13 +116,17 @@ def _mean_day(days: np.ndarray) -> np.ndarray | None:
     return mean(kw.reshape(24, -1)) if slots % 24 == 0 else kw
 
 
-def _events_by_meter(meters: Meters, scores: pd.DataFrame) -> dict[str, dict[str, list[str]]]:
+def _events_by_meter(
+    meters: Meters, scores: pd.DataFrame, peers: Peers
+) -> dict[str, dict[str, list[str]]]:
     """The meters' own logs, the dates in their accounts, and their last inspections."""
     dates = meters.attributes.reindex(columns=DATED_ATTRIBUTES).astype("str")
     dates = dates.apply(pd.to_datetime, format="%Y-%m-%d", errors="coerce")
     dates = dates.assign(meter_id=meters.ids, inspection=scores["inspected_on"].to_numpy())
     dated = dates.melt("meter_id", var_name="event", value_name="timestamp").dropna()
-    events = pd.concat([meters.events, dated])
+    logged = meters.events["event"].astype("str")
+    logged = logged.mask(is_outage(meters, peers.power_losses), "outage")
+    events = pd.concat([meters.events.assign(event=logged), dated])
     events["timestamp"] = events["timestamp"].to_numpy("M8[D]").astype(str)
     found: dict[str, dict[str, list[str]]] = {name: {} for name in meters.ids}
     rows = events[["meter_id", "timestamp", "event"]].astype("str").drop_duplicates()
@@ -192,6 +198,8 @@ def make_cases(
     hidden_kwh = (scores["missing_kwh"] + scores["settled_kwh"]).to_numpy()
     for row in np.flatnonzero(scores["is_from_balance"]).tolist():
         expected[row] = _with_hidden_energy(recorded[row], starts[row], hidden_kwh[row])
-    for row, (name, events) in enumerate(_events_by_meter(meters, scores).items()):
+    for row, (name, events) in enumerate(
+        _events_by_meter(meters, scores, population.peers).items()
+    ):
         cases[name] = _case(readings, row, recorded[row], expected[row], starts[row], events)
     return cases

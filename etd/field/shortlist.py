@@ -11,6 +11,7 @@ from etd.field.background import NO_BACKGROUND, Background
 from etd.field.choose import choose_visits, least_probability, with_gain, with_standings
 from etd.field.customers import prices
 from etd.field.feeders import FeederReport, feeder_report, raise_suspects
+from etd.field.labels import label_meters
 from etd.field.meter_ids import match_ids
 from etd.field.settings import PlanSettings
 from etd.field.standing import CANDIDATE, LEFT_OUT, PENDING, after_inspections, bar
@@ -69,7 +70,11 @@ def shortlist(
             "visit_cost": prices(chunk.attributes, settings.visit_cost_column, settings.visit_cost),
         }
 
-    population = Population(source, model.convert)
+    def prepare(chunk: Meters) -> Meters:
+        chunk, outcomes = model.convert(chunk), background.outcomes
+        return chunk if outcomes is None else label_meters(chunk, outcomes)
+
+    population = Population(source, prepare)
     found = survey(model, source, population, own_prices)
     scores, feeders = _with_balance(found.meters, source, settings, background)
     meters, ids = scores.assign(standing=CANDIDATE), scores["meter_id"]
