@@ -1,7 +1,7 @@
 """What the label model sees of a meter, before any label is used."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,15 @@ from etd.detector.features.neighbours import (
     outline,
     unit_shape,
 )
-from etd.detector.features.panel import cut, reading_ends, spans_of
+from etd.detector.features.panel import cut, longest_span, reading_ends, spans_of
+from etd.detector.features.peers import Peers
 from etd.detector.features.series import series_features
+from etd.detector.features.totals import totals_kwh
 from etd.detector.simulated import Verdict
-from etd.meters import DAY
+from etd.meters import DAY, Meters
 from etd.windows import Features, prefixed
+
+MAX_PERIODS = 1100
 
 
 class Description(NamedTuple):
@@ -37,6 +41,13 @@ class Describer:
     length: int
     level_shares: list[float]
     facts: FactSummary
+
+    @classmethod
+    def fit(cls, meters: Meters, peers: Peers) -> Self:
+        """No label is used. Give the meters in content order, cut at their inspections."""
+        span = longest_span(totals_kwh(meters.by_day))
+        length = int(np.clip(span, 2 * spans_of(meters).short, MAX_PERIODS))
+        return cls(length, peers.level_shares.tolist(), FactSummary.fit(meters))
 
     def describe(self, record: Record, verdict: Verdict) -> Description:
         meters, peers, today = record.meters, record.peers, record.today

@@ -17,9 +17,7 @@ from etd.detector.features.neighbours import (
     neighbour_features,
     neighbour_tallies,
 )
-from etd.detector.features.panel import longest_span, spans_of
 from etd.detector.features.peers import Peers
-from etd.detector.features.totals import totals_kwh
 from etd.detector.giveaway import refuse_giveaways
 from etd.detector.inspections import Examples, examples_of, join_examples
 from etd.detector.learners.calibration import fit_logistic
@@ -30,7 +28,6 @@ from etd.windows import Features
 from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10
-MAX_PERIODS = 1100
 HALF_TRUST_LABELS = 100
 HALF_FLEXIBLE_THEFTS = 200
 MIN_SIMULATED_WEIGHT = 0.02
@@ -54,9 +51,7 @@ class LabelModel:
         meters = meters.take(np.isfinite(meters.labels))
         if not len(meters):
             return None
-        span = longest_span(totals_kwh(meters.before(meters.inspected_on).by_day))
-        length = int(np.clip(span, 2 * spans_of(meters).short, MAX_PERIODS))
-        describer = Describer(length, peers.level_shares.tolist(), FactSummary.fit(meters))
+        describer = Describer.fit(meters.before(meters.inspected_on), peers)
         by_block = in_parallel(
             lambda rows: examples_of(meters.take(rows), peers, simulated, describer),
             blocks(*meters.kwh.shape),
