@@ -79,7 +79,7 @@ def _first_inspections(meters: Meters, start: np.datetime64) -> pd.DataFrame:
 def _before_visits(meters: Meters, start: np.datetime64) -> Meters:
     """Each meter as it was when its first inspection from `start` on began, without the result."""
     dates = _first_inspections(meters, start)["date"].reindex(meters.ids).to_numpy("M8[D]")
-    return _only_before(meters, dates)
+    return replace(_only_before(meters, dates), inspected_on=dates)
 
 
 def _drops(meters: Meters) -> pd.DataFrame:

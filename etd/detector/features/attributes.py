@@ -36,8 +36,9 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def as_dates(column: pd.Series) -> np.ndarray:
     """datetime64[D] from text such as 2024-01-31, which is how the reader stores a date."""
-    days = as_text(column).str[:10]
-    return pd.to_datetime(days, format="%Y-%m-%d", errors="coerce").to_numpy("M8[D]")
+    positions, values = pd.factorize(as_text(column))
+    days = pd.to_datetime(values.str[:10], format="%Y-%m-%d", errors="coerce")
+    return days.to_numpy("M8[D]")[positions]
 
 
 def holds_codes(column: pd.Series) -> bool:

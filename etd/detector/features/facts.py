@@ -35,16 +35,15 @@ class Histories:
     def __init__(self, meters: Meters, table: pd.DataFrame, ages: np.ndarray) -> None:
         self.rows, self.meter_count = meters.rows_of(table), len(meters)
         self.is_first = np.diff(self.rows, prepend=-1) != 0
-        self.ages = ages
+        self.ages, self._starts = ages, np.flatnonzero(self.is_first)
 
     def _reduce(self, operation: np.ufunc, values: np.ndarray) -> np.ndarray:
         result = np.full(self.meter_count, np.nan)
-        starts = np.flatnonzero(self.is_first)
-        result[self.rows[starts]] = operation.reduceat(values.astype(float), starts)
+        result[self.rows[self._starts]] = operation.reduceat(values, self._starts, dtype=float)
         return result
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return self._reduce(np.add, np.nan_to_num(values))
+        return self._reduce(np.add, np.where(np.isfinite(values), values, 0))
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return ratio(self.total(values), self.total(np.isfinite(values)))
@@ -65,14 +64,13 @@ class Histories:
         """Each row less the meter's row before it."""
         return np.where(self.is_first, np.nan, values - np.roll(values, 1))
 
-    def occurrences(self, happened: np.ndarray) -> Features:
-        """How often something happened, and how many days ago it first and last did."""
+    def ages_of(self, happened: np.ndarray) -> Features:
+        """How many days ago something first and last happened."""
         ages = np.where(happened, self.ages, np.nan)
-        return {
-            "count": np.log1p(self.total(happened)),
-            "first_age": self.highest(ages),
-            "last_age": self.lowest(ages),
-        }
+        return {"first_age": self.highest(ages), "last_age": self.lowest(ages)}
+
+    def occurrences(self, happened: np.ndarray) -> Features:
+        return self.ages_of(happened) | {"count": np.log1p(self.total(happened))}
 
 
 def _quantity_features(histories: Histories, raw: np.ndarray) -> Features:
@@ -81,7 +79,6 @@ def _quantity_features(histories: Histories, raw: np.ndarray) -> Features:
     return {
         "mean": average,
         "spread": np.sqrt(histories.mean((values - average[histories.rows]) ** 2)),
-        "lowest": histories.lowest(values),
         "highest": histories.highest(values),
         "first": histories.first(values),
         "last": histories.last(values),
@@ -90,7 +87,6 @@ def _quantity_features(histories: Histories, raw: np.ndarray) -> Features:
         "nonzero": histories.mean(np.nan_to_num(raw) != 0),
         "falls": histories.mean(steps < 0),
         "largest_fall": histories.lowest(steps),
-        "largest_rise": histories.highest(steps),
     }
 
 
@@ -198,7 +194,7 @@ class FactSummary:
                 categories[f"latest {name}"] = spellings[latest]
                 for rank, value in enumerate(self.codes[name]):
                     has_value = (spellings == value)[codes]
-                    found = histories.occurrences(has_value) | {"share": histories.mean(has_value)}
+                    found = histories.ages_of(has_value) | {"share": histories.mean(has_value)}
                     features |= prefixed(f"{name}:_value{rank}", found)
         return features, categories
 

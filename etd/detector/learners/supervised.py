@@ -24,8 +24,10 @@ TREES: dict[str, Any] = {
     "max_bin": 32,
     "nthread": 1,
 }
-MIN_TREES, MAX_TREES, THEFTS_PER_TREE = 120, 300, 15
-MIN_STEPS, MAX_STEPS = 100, 2000
+MIN_TREES, MAX_TREES, THEFTS_PER_TREE = 120, 200, 15
+DEEPER_THEFTS = 2000
+MIN_STEPS, MAX_STEPS = 100, 1000
+ADDITIVE_EXAMPLES = 8000
 HONEST_PER_THEFT, MIN_HONEST = 4, 2000
 """Each fold's learners see every theft but their own sample of the honest examples."""
 
@@ -46,7 +48,9 @@ def _fit_member(matrix: np.ndarray, labels: np.ndarray, seed: int) -> Member:
     )
     # In single precision, BLAS rounds a meter's output by its position in the block.
     network = replace(network, layers=[layer.astype(float) for layer in network.layers])
-    return Member([xgboost.train(TREES | {"seed": seed}, examples, rounds)], network)
+    depth = TREES["max_depth"] + (thefts > DEEPER_THEFTS)
+    parameters = TREES | {"seed": seed, "max_depth": depth}
+    return Member([xgboost.train(parameters, examples, rounds)], network)
 
 
 def _varies(values: np.ndarray) -> bool:
@@ -96,7 +100,8 @@ class Learners:
             rows = _sample(labels, folds != fold, fold_seed)
             training, unseen = matrix_of(rows, derived), matrix_of(folds == fold, derived)
             member = _fit_member(training, labels[rows], fold_seed)
-            additive = AdditiveModel.fit(training, labels[rows])
+            step = len(rows) // ADDITIVE_EXAMPLES + 1
+            additive = AdditiveModel.fit(training[::step], labels[rows][::step])
             held_out[folds == fold] = np.column_stack(
                 [member.margins(unseen), additive.log_odds(unseen)]
             )
