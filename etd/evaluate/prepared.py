@@ -13,6 +13,7 @@ from etd.models.base.rows import Readings, Rows, without_labels
 from etd.prepare.balance import MADE_UP
 from etd.prepare.examples import locate
 from etd.prepare.interpolate import known_before_inspection
+from etd.prepare.split import ROWS_AT_RANDOM
 from etd.prepare.table import StepTable
 
 SCORED_COLUMNS = ["meter_id", "group", "date", "attack", "is_dormant", "mean_kwh", "gap_share"]
@@ -82,7 +83,7 @@ class PreparedData:
 
     def _history(self, fold: int, part: str) -> Meters:
         """The part's own meters. No other part is in sight, not even as their peers."""
-        if self.balanced.about["split"] == "rows at random":
+        if self.balanced.about["split"] == ROWS_AT_RANDOM:
             raise EtdError(
                 "History and attributes need `protocol: honest`, which keeps meters whole."
             )

@@ -12,7 +12,7 @@ import pandas as pd
 
 from etd.errors import EtdError
 from etd.prepare.settings import BalanceSettings, Protocol, SplitSettings
-from etd.prepare.split import PARTS, split_rows
+from etd.prepare.split import PARTS, ROWS_AT_RANDOM, split_rows
 from etd.prepare.table import StepTable
 from etd.settings import create_named
 
@@ -129,7 +129,7 @@ def _balance_then_split(
     ]
     frames = [traced.assign(fold=fold, part=PARTS[parts]) for fold, parts in enumerate(plans)]
     about = {
-        "split": "rows at random",
+        "split": ROWS_AT_RANDOM,
         "hidden_theft": 0,
         "meters_only_trained_on": 0,
         "balance": f"{resampled.outcome}, before the split",

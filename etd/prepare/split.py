@@ -13,6 +13,8 @@ from etd.prepare.table import StepTable
 
 PARTS = np.array(["train", "validation", "test"])
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
+ROWS_AT_RANDOM = "rows at random"
+"""How the papers' split describes itself."""
 
 
 def assign_parts(
@@ -72,31 +74,28 @@ def split(examples: StepTable, settings: SplitSettings, protocol: Protocol, seed
         splitter = _MeterSplitter(rows, settings, is_by_day, seed, repeat)
         if protocol == "paper":
             plans = split_rows(rows["label"].to_numpy(), settings, seed, repeat)
+            description = ROWS_AT_RANDOM
         else:
-            plans = splitter.folds()
+            plans, description = splitter.folds(), splitter.describe()
         for parts in plans:
             for part, name in enumerate(PARTS):
                 chosen = rows[(parts == part) & rows[f"is_for_{name}"]]
                 if part == TRAIN and settings.hidden_theft:
                     chosen = hide_theft(chosen, settings.hidden_theft, is_by_day, seed, repeat)
                 fold = len(folds) // len(PARTS)
-                _require_both_classes(chosen, name, fold)
+                if chosen["label"][~chosen["is_dormant"]].nunique() < 2:
+                    raise EtdError(
+                        f"The {name} rows of fold {fold} do not hold both theft and honest use, "
+                        f"in a test on {description}. Add readings or change `split`."
+                    )
                 folds.append(chosen[["meter_id", "label"]].assign(fold=fold, part=name))
     table = pd.concat(folds).reset_index(names="row")[["fold", "part", "row", "meter_id", "label"]]
     about = {
-        "split": "rows at random" if protocol == "paper" else splitter.describe(),
+        "split": description,
         "hidden_theft": settings.hidden_theft,
-        "meters_only_trained_on": 0 if protocol == "paper" else splitter.only_trained_on,
+        "meters_only_trained_on": splitter.only_trained_on,
     }
     return StepTable(table, about=about)
-
-
-def _require_both_classes(rows: pd.DataFrame, part: str, fold: int) -> None:
-    if rows["label"][~rows["is_dormant"]].nunique() < 2:
-        raise EtdError(
-            f"The {part} rows of fold {fold} do not hold both theft and honest use. "
-            "Add readings or change `split`."
-        )
 
 
 class _MeterSplitter:
