@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from etd.cli.options import EXISTING_FILE, NEW_FILE, meter_paths, model_file, read_options
-from etd.cli.start import load_xgboost_quickly
+from etd.files import MODEL, output_file, table_kind
 
 if TYPE_CHECKING:
     from etd.read.options import ReadOptions
@@ -28,14 +28,12 @@ def train(
       etd train exports/ -o lookout.etd
       etd train exports/ --outcomes outcomes.json -o lookout.etd
     """
-    load_xgboost_quickly()
     from etd.detector.batch import train_files
     from etd.field.labels import labeller
-    from etd.read.files.sources import refuse_to_overwrite
 
-    refuse_to_overwrite(out, [*paths, *options.side_files, outcomes])
-    model = train_files(paths, options, seed, labeller(outcomes))
-    model.save(out)
+    with output_file(out, MODEL, [*paths, *options.side_files, outcomes]):
+        model = train_files(paths, options, seed, labeller(outcomes))
+        model.save(out)
     click.echo(f"{model.summary()}\nWrote {out}")
 
 
@@ -51,6 +49,7 @@ def train(
     metavar="I N",
     help="Score only part I (from 0) of N. Peers are still all the meters.",
 )
+@click.option("--trust", is_flag=True, help="Open a model that runs code of your own.")
 @read_options
 def score(
     model_path: Path,
@@ -58,6 +57,7 @@ def score(
     out: Path,
     per_day: bool,
     shard: tuple[int, int],
+    trust: bool,
     options: "ReadOptions",
 ) -> None:
     """Give every meter its probability of tampering, best suspect first.
@@ -65,25 +65,52 @@ def score(
     \b
     Example:
       etd score lookout.etd exports/ -o suspects.csv
+      etd score models/sgcc/xgboost.etd exports/ -o suspects.csv
     """
-    load_xgboost_quickly()
+    from etd.artifact import read_artifact
+    from etd.cli.experiment_models import write_scores
+    from etd.detector.batch import DAY_COLUMNS, EVERY_METER
+    from etd.detector.lookout import COLUMNS, NAME
+    from etd.models.base.new_data import SCORE_COLUMNS
+    from etd.read.load import open_meters
+
+    kind = table_kind("a table of scores", COLUMNS, DAY_COLUMNS, SCORE_COLUMNS)
+    with output_file(out, kind, [model_path, *paths, *options.side_files]):
+        if read_artifact(model_path)[0].get("model") == NAME:
+            summary = _write_lookout_scores(
+                model_path, paths, options, out, per_day=per_day, shard=shard
+            )
+        elif shard != EVERY_METER:
+            raise click.UsageError("Only lookout takes --shard.")
+        else:
+            with open_meters(paths, options) as source:
+                chunks = source.chunks()
+                summary = write_scores(model_path, chunks, out, per_day=per_day, trust=trust)
+    click.echo(f"{summary}\nWrote {out}")
+
+
+def _write_lookout_scores(
+    model_path: Path,
+    paths: tuple[Path, ...],
+    options: "ReadOptions",
+    out: Path,
+    *,
+    per_day: bool,
+    shard: tuple[int, int],
+) -> str:
     from etd.detector.batch import DAY_COLUMNS, score_day_chunks, score_source
     from etd.detector.lookout import SCORED, Lookout
     from etd.field.spreadsheet import write_in_parts, write_spreadsheet
-    from etd.read.files.sources import refuse_to_overwrite
     from etd.read.load import open_meters
 
-    refuse_to_overwrite(out, [model_path, *paths, *options.side_files])
     model = Lookout.load(model_path)
     with open_meters(paths, options) as source:
         if per_day:
             days = write_in_parts(score_day_chunks(model, source, shard), DAY_COLUMNS, out)
-            click.echo(f"Scored {days:,} days.")
-        else:
-            scores = score_source(model, source, shard)
-            write_spreadsheet(scores, out)
-            click.echo(
-                f"Scored {(scores['status'] == SCORED).sum():,} of {len(scores):,} meters, "
-                f"assuming that {model.prevalence:.1%} are tampered with."
-            )
-    click.echo(f"Wrote {out}")
+            return f"Scored {days:,} days."
+        scores = score_source(model, source, shard)
+    write_spreadsheet(scores, out)
+    return (
+        f"Scored {(scores['status'] == SCORED).sum():,} of {len(scores):,} meters, "
+        f"assuming that {model.prevalence:.1%} are tampered with."
+    )

@@ -252,6 +252,8 @@ class Lookout:
         manifest, files = read_artifact(Path(path))
         if manifest.get("model") != NAME:
             raise EtdError(f"{path}: holds {manifest.get('model')}, not {NAME}. Use `etd train`.")
+        # An experiment stores a fit for each fold, and the first one is used.
+        files = {name.removeprefix("fold0/"): content for name, content in files.items()}
         try:
             return cls.from_files(files, path)
         except (KeyError, TypeError, ValueError) as error:

@@ -18,6 +18,7 @@ from etd.read.load import read_meters
 
 RECENT_DAYS = 28
 """A model of days scores a meter by the mean of this many of its latest whole days."""
+SCORE_COLUMNS = ["meter_id", "rank", "score", "status"]
 NewData: TypeAlias = Meters | pd.DataFrame | Path | str
 
 
@@ -122,4 +123,4 @@ def ranked_by_score(scores: pd.DataFrame) -> pd.DataFrame:
     scores = scores.sort_values(["score", "meter_id"], ascending=[False, True], ignore_index=True)
     status = np.where(scores["score"].isna(), "too little data", "scored")
     ranked = scores.assign(rank=scores.index + 1, status=status)
-    return ranked[["meter_id", "rank", "score", "status"]]
+    return ranked[SCORE_COLUMNS]

@@ -126,7 +126,7 @@ def test_the_commands_agree_with_the_api(tmp_path):
 @pytest.mark.parametrize("command", [["train"], ["score", FIRST_FORMAT]], ids=["train", "score"])
 def test_no_command_overwrites_a_file_of_the_folder_that_it_reads(tmp_path, command):
     readings = write_wide(demo_homes(5, 20, 1, seed=0), tmp_path / "week1.csv")
-    with pytest.raises(EtdError, match=r"week1\.csv: is also an input"):
+    with pytest.raises(EtdError, match=r"week1\.csv: lies in the input folder"):
         run(*command, tmp_path, "-o", readings)
 
 
