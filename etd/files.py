@@ -159,7 +159,7 @@ def output_folder(
     """
     for name, kind in kinds.items():
         check_output(folder / name, kind, inputs)
-    is_new = not folder.exists() or not any(folder.iterdir())
+    is_new = not folder.exists() or not (any(folder.iterdir()) or folder.samefile(Path.cwd()))
     try:
         yield
     finally:

@@ -18,7 +18,6 @@ from etd.cli.options import (
     validated,
 )
 from etd.cli.outcomes import STORE
-from etd.cli.start import load_xgboost_quickly
 from etd.files import output_folder
 
 if TYPE_CHECKING:
@@ -104,7 +103,6 @@ def _input_files(command: Command) -> Command:
     def with_files(
         model_path: Path, paths: tuple[Path, ...], store: Path | None, **given: Any
     ) -> None:
-        load_xgboost_quickly()
         from etd.field.background import InputFiles
 
         if store is None and STORE.is_file():

@@ -4,6 +4,7 @@ const FINDING_COLUMNS = ["meter_id", "outcome", "visit_date", "recovered_kwh", "
 const KEY_PREFIX = "etd finding ";
 /** Findings that the browser refused to store. They last until the page is closed. */
 const unstored = new Map();
+let lastCrew = "";
 
 /** Some browsers give a page that was opened from a file no storage at all. */
 function storage() {
@@ -61,7 +62,11 @@ function connectForm(form, { meter_id, ticket, crew }) {
     if (fields[name]) fields[name].value = value;
   }
   form.addEventListener("input", ({ target }) => {
-    if (target.name === "outcome") fields.visit_date.value ||= today();
+    if (target.name === "crew") lastCrew = target.value;
+    if (target.name === "outcome") {
+      fields.visit_date.value ||= today();
+      fields.crew.value ||= lastCrew;
+    }
     const typed = Object.fromEntries(new FormData(form));
     keep({ ...typed, meter_id, ticket, is_complete: form.checkValidity() });
     showState();
