@@ -12,7 +12,8 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from etd.models.base.convolution import ConvolutionSettings, convolve_weeks
-from etd.models.base.network import KerasModel, load_keras
+from etd.models.base.keras_setup import load_keras
+from etd.models.base.network import KerasModel
 from etd.models.base.rows import Rows
 
 MARGIN = 1.0

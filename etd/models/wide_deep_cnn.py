@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
-from etd.models.base.network import KerasModel, NetworkSettings, load_keras
+from etd.models.base.keras_setup import load_keras
+from etd.models.base.network import KerasModel, NetworkSettings
 
 # Twice each reading less its two neighbours: across days, and across weeks.
 ACROSS_DAYS = np.array([[0, 0, 0], [-1, 2, -1], [0, 0, 0]])

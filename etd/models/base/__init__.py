@@ -2,6 +2,6 @@
 
 `rows` is what a model is given, and `contract` is what it must offer. `entry` checks a model's
 parameters, and `registry` creates, saves and loads it. `new_data` lets a loaded model score
-meters. `scikit`, `network` and `convolution` are the common parts of families of models, `own_code`
-creates a user's own, and `objects` stores a fitted Python object without pickle.
+meters. `scikit`, `keras_setup`, `network` and `convolution` are shared by families of models.
+`own_code` creates a user's own, and `objects` stores a fitted Python object without pickle.
 """

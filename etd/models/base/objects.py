@@ -1,7 +1,12 @@
-"""Stores a fitted Python object without pickle: with skops, and its networks in Keras's format."""
+"""Stores a fitted Python object without pickle.
+
+skops stores the object itself. It cannot store Keras's networks or pandas's tables, so each of
+those gets a file of its own, and that file's name stands in its place in the object.
+"""
 
 import copy
 import inspect
+import io
 import sys
 import tempfile
 import warnings
@@ -15,7 +20,7 @@ from etd.errors import EtdError
 
 OBJECT_FILE = "estimator.skops"
 FAILURE_FILE = "not_stored.txt"
-NETWORK_SUFFIX = ".keras"
+NETWORK_SUFFIX, TABLE_SUFFIX, COLUMN_SUFFIX = ".keras", ".table.parquet", ".column.parquet"
 # skops does not trust a tree, because predicting with a damaged one can crash the process. So
 # every tree is checked once it has been loaded.
 TREE_TYPE = "sklearn.tree._tree.Tree"
@@ -26,8 +31,12 @@ def _is_of_keras(part: Any) -> bool:
     return any(kind.__module__.startswith("keras.") for kind in type(part).__mro__)
 
 
+def _is_of_pandas(part: Any) -> bool:
+    return hasattr(part, "iloc")  # importing pandas here would slow down the check of params.yaml
+
+
 def _parts(whole: Any) -> Iterator[Any]:
-    """The object and everything that it holds, however deeply. Keras's objects are not entered."""
+    """The object and everything that it holds, down to its networks and tables."""
     waiting, seen = [whole], set()
     while waiting:
         part = waiting.pop()
@@ -41,7 +50,7 @@ def _parts(whole: Any) -> Iterator[Any]:
             waiting += part
         elif isinstance(part, np.ndarray) and part.dtype == object:
             waiting += part.flat
-        elif not _is_of_keras(part):
+        elif not (_is_of_keras(part) or _is_of_pandas(part)):
             waiting += getattr(part, "__dict__", {}).values()
 
 
@@ -52,10 +61,16 @@ def object_to_files(fitted: Any) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     stand_ins: dict[int, str | None] = {}
     try:
+        for part in filter(_is_of_pandas, _parts(fitted)):
+            suffix, table = (
+                (TABLE_SUFFIX, part) if part.ndim == 2 else (COLUMN_SUFFIX, part.to_frame())
+            )
+            stand_ins[id(part)] = name = f"part{len(files)}{suffix}"
+            files[name] = table.to_parquet()
         for part in filter(_is_of_keras, _parts(fitted)):
             keras = sys.modules["keras"]
             if isinstance(part, keras.Model):
-                stand_ins[id(part)] = name = f"network{len(files)}{NETWORK_SUFFIX}"
+                stand_ins[id(part)] = name = f"part{len(files)}{NETWORK_SUFFIX}"
                 with tempfile.TemporaryDirectory() as folder:
                     part.save(Path(folder, name))
                     files[name] = Path(folder, name).read_bytes()
@@ -93,18 +108,23 @@ def object_from_files(files: dict[str, bytes], *, is_trusted: bool) -> Any:
     for part in _parts(fitted):
         if hasattr(getattr(part, "tree_", None), "node_count"):
             _check_tree(part.tree_, part.n_features_in_)
-    names = [part for part in _parts(fitted) if isinstance(part, str) and part in networks]
-    loaded = {id(name): _load_network(files[name], type(fitted)) for name in names}
+    names = [part for part in _parts(fitted) if isinstance(part, str) and part in files]
+    loaded = {id(name): _load_part(name, files[name], type(fitted)) for name in names}
     return copy.deepcopy(fitted, loaded) if loaded else fitted
 
 
-def _load_network(content: bytes, owner: type) -> Any:
-    from etd.models.base.network import load_keras
+def _load_part(name: str, content: bytes, owner: type) -> Any:
+    import pandas as pd
 
+    from etd.models.base.keras_setup import load_keras
+
+    if not name.endswith(NETWORK_SUFFIX):
+        table = pd.read_parquet(io.BytesIO(content))
+        return table if name.endswith(TABLE_SUFFIX) else table.iloc[:, 0]
     # The layers and functions that the user wrote are looked for beside the user's class.
     own_names = vars(sys.modules[owner.__module__])
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"network{NETWORK_SUFFIX}")
+        path = Path(folder, name)
         path.write_bytes(content)
         return load_keras().saving.load_model(path, own_names, compile=False, safe_mode=False)
 

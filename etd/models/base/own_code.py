@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from etd.hardware import CPU
-from etd.models.base.network import keras_device, load_keras
+from etd.models.base.keras_setup import keras_device, load_keras
 from etd.settings import create_named, import_named
 
 IMPORT_OF_KERAS = re.compile(r"^\s*(import|from) (keras|tensorflow)\b", re.MULTILINE)

@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -49,6 +50,25 @@ def test_a_search_takes_whole_sets_of_arguments():
     entry = {"estimator": "sklearn.tree.DecisionTreeClassifier", "search": {"arguments": choices}}
     (fold,) = Run(demo_consumers(300, 14, 0)).scores(entry).about["folds"]
     assert [trial["arguments"] for trial in fold["trials"]] == choices
+
+
+class TariffRates:
+    """Scores a meter by the share of thieves in its tariff class."""
+
+    def fit(self, train, validation):
+        self.rates = pd.Series(train.labels).groupby(train.attributes["tariff"]).mean()
+
+    def score(self, rows):
+        return rows.attributes["tariff"].map(self.rates)
+
+
+def test_a_model_gets_attributes_and_may_hold_a_table(tmp_path):
+    meters = demo_consumers(200, 14, 0)
+    tariffs = pd.DataFrame({"tariff": np.where(meters.labels, "shop", "home")})
+    meters = replace(meters, attributes=tariffs)
+    Run(meters).scores({"model": f"{__name__}.TariffRates"}, tmp_path / "own.etd")
+    scores = load_model(tmp_path / "own.etd", trust=True).score(meters).sort_values("meter_id")
+    assert scores["score"].tolist() == meters.labels.tolist()
 
 
 class HoldsAGenerator:
