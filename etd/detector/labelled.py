@@ -1,12 +1,13 @@
 """The part of the detector that learns from inspections, and how far it is trusted."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from etd.detector.blend import Blend
 from etd.detector.description import Describer, Description
 from etd.detector.evidence.weights import learn_weights
 from etd.detector.features.attributes import AttributeCoder, without_hindsight
@@ -20,7 +21,6 @@ from etd.detector.features.neighbours import (
 from etd.detector.features.peers import Peers
 from etd.detector.giveaway import refuse_giveaways
 from etd.detector.inspections import Examples, examples_of, join_examples
-from etd.detector.learners.calibration import fit_logistic
 from etd.detector.learners.supervised import Learners
 from etd.detector.simulated import SimulatedModel
 from etd.meters import Meters
@@ -28,9 +28,6 @@ from etd.windows import Features
 from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10
-HALF_TRUST_LABELS = 100
-HALF_FLEXIBLE_THEFTS = 200
-MIN_SIMULATED_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,8 +38,7 @@ class LabelModel:
     coder: AttributeCoder
     neighbours: Neighbours | None
     learners: Learners
-    blend: list[float]
-    """The weights of the simulated model, the committee, a constant and the additive model."""
+    blend: Blend
     sign_weights: dict[str, float]
 
     @classmethod
@@ -84,15 +80,15 @@ class LabelModel:
 
         features = features | coder.features(attributes, today)
         learners, held_out = Learners.fit(features, features_without, labels, parts % FOLDS, seed)
-        columns = _blend_columns(examples.simulated_odds, held_out)
-        blend = _fit_blend(columns, labels)
+        blend = Blend.fit(examples.simulated_odds, held_out, labels)
+        odds = blend.log_odds(examples.simulated_odds, held_out)
         return cls(
             describer=describer,
             coder=coder,
             neighbours=Neighbours.fit(outlines, labels) if has_neighbours else None,
             learners=learners,
-            blend=blend.tolist(),
-            sign_weights=learn_weights(columns @ blend, examples.signs, labels),
+            blend=blend,
+            sign_weights=learn_weights(odds, examples.signs, labels),
         )
 
     def log_odds(self, description: Description, simulated_odds: np.ndarray) -> np.ndarray:
@@ -101,14 +97,13 @@ class LabelModel:
         features = features | self.coder.features(attributes, today)
         features |= self.coder.risks(self.coder.counts(attributes))
         features |= neighbour_features(self.neighbours.counts(outlines)) if self.neighbours else {}
-        columns = _blend_columns(simulated_odds, self.learners.log_odds(features))
-        return (columns[:, : len(self.blend)] * self.blend).sum(axis=1)
+        return self.blend.log_odds(simulated_odds, self.learners.log_odds(features))
 
     def to_files(self) -> dict[str, bytes]:
         header = asdict(self.describer) | {
             "coder": asdict(self.coder),
             "additives": len(self.learners.additives),
-            "blend": self.blend,
+            "blend": astuple(self.blend),
             "sign_weights": self.sign_weights,
         }
         files = {"labelled.json": json.dumps(header).encode()}
@@ -125,28 +120,6 @@ class LabelModel:
             coder=AttributeCoder(**header["coder"]),
             neighbours=Neighbours.from_bytes(known) if known else None,
             learners=Learners.from_files(files, header.get("additives", 0)),
-            blend=header["blend"],
+            blend=Blend(*header["blend"]),
             sign_weights=header.get("sign_weights", {}),
         )
-
-
-def _blend_columns(simulated_odds: np.ndarray, learnt_odds: np.ndarray) -> np.ndarray:
-    committee, additive = learnt_odds.T
-    return np.column_stack([simulated_odds, committee, np.ones(len(committee)), additive])
-
-
-def _fit_blend(columns: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Stacking: logistic weights for the held-out log odds, under a prior that moves smoothly.
-
-    As labels grow, the prior expects more of the learners, and holds the simulated model less
-    firmly. As thefts grow, it expects more of trees and networks, and less of the additive model.
-    """
-    trust = len(labels) ** 2 / (len(labels) ** 2 + HALF_TRUST_LABELS**2)
-    flexible = 0.8 * labels.sum() / (labels.sum() + HALF_FLEXIBLE_THEFTS)
-    prior = np.array([1, trust * flexible, 0, trust * (1 - flexible)])
-    certainty = np.array([16 - 15 * trust, 20, 0.1, 20])
-    blend = fit_logistic(columns, labels, prior, certainty)
-    if blend[0] >= MIN_SIMULATED_WEIGHT:
-        return blend
-    prior[0], certainty[0] = MIN_SIMULATED_WEIGHT, 1e9
-    return fit_logistic(columns, labels, prior, certainty)

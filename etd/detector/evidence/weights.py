@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from etd.detector.blend import FIXED
 from etd.detector.evidence.accounts import account_signs, solar_homes
 from etd.detector.evidence.events import WORDS_OF_EVENT, event_signs
 from etd.detector.evidence.record import Record, Sign
@@ -87,7 +88,7 @@ def learn_weights(odds: np.ndarray, is_shown: np.ndarray, labels: np.ndarray) ->
     columns = np.column_stack([odds, np.ones(len(odds)), _effects(is_shown, odds)[:, is_seen]])
     prior = [1, 0, *(rule.weight for rule in rules)]
     # The odds keep their weight of one, so that the signs mean what they do without labels.
-    certainty = [1e9, 1, *(PULLED_CERTAINTY if r.towards else ADDED_CERTAINTY for r in rules)]
+    certainty = [FIXED, 1, *(PULLED_CERTAINTY if r.towards else ADDED_CERTAINTY for r in rules)]
     _, constant, *weights = fit_logistic(columns, labels, np.array(prior), np.array(certainty))
     return {"constant": float(constant)} | {
         name: float(np.clip(weight, 0, 1) if rule.towards else weight)

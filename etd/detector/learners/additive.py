@@ -11,8 +11,9 @@ import numpy as np
 from etd.detector.learners.arrays import pack_arrays, unpack_arrays
 from etd.windows import mean, spread
 
-PRIOR_VARIANCE = 0.005
-"""Of each weight, in squared log odds for each standard deviation of its feature."""
+PRIOR_VARIANCE = 0.003
+"""Of each weight, in squared log odds for each standard deviation of its term."""
+LEAST_SPREAD = 0.15
 TAIL_SCALE = 1.5
 LIMIT = 4
 """Inputs are cut off at this many standard deviations."""
@@ -34,15 +35,17 @@ class AdditiveModel:
     intercept: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: np.ndarray, labels: np.ndarray) -> Self:
-        """`matrix` is examples by features, and may have gaps."""
+    def fit(cls, matrix: np.ndarray, labels: np.ndarray, emphasis: np.ndarray) -> Self:
+        """`matrix` is examples by features, with gaps. `emphasis` widens each feature's prior."""
         from sklearn.linear_model import LogisticRegression  # Scoring starts faster without it.
 
         sample = matrix[:: len(matrix) // 2000 + 1].T
         centre, scale = np.nan_to_num(mean(sample)), np.nan_to_num(spread(sample)) + 1e-3
         fitted = LogisticRegression(C=PRIOR_VARIANCE, tol=1e-3, max_iter=1000)
-        fitted.fit(_basis(matrix, centre, scale), labels)
-        return cls(centre, scale, fitted.coef_[0], fitted.intercept_[0])
+        terms = _basis(matrix, centre, scale)
+        factors = (np.tile(emphasis, 3) / (terms.std(axis=0) + LEAST_SPREAD)).astype(np.float32)
+        fitted.fit(terms * factors, labels)
+        return cls(centre, scale, fitted.coef_[0] * factors, fitted.intercept_[0])
 
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         # BLAS rounds differently for each shape; a plain sum gives a row one value in any block.

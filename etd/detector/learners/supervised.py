@@ -28,6 +28,8 @@ MIN_TREES, MAX_TREES, THEFTS_PER_TREE = 120, 200, 15
 DEEPER_THEFTS = 2000
 MIN_STEPS, MAX_STEPS = 100, 1000
 ADDITIVE_EXAMPLES = 8000
+LARGE_FAMILIES, FAMILY_EMPHASIS = ("change_", "stretch", "outline"), 0.4
+"""Dozens of features that say much the same would drown the others in the additive model."""
 HONEST_PER_THEFT, MIN_HONEST = 4, 2000
 """Each fold's learners see every theft but their own sample of the honest examples."""
 
@@ -90,6 +92,8 @@ class Learners:
         # The network's weights for a feature that never varied would stay random.
         features = {name: values for name, values in features.items() if _varies(values)}
         fixed, held_out = as_matrix(features), np.zeros((len(labels), 2))
+        names = [*features, *features_without(0)]
+        emphasis = np.where([name.startswith(LARGE_FAMILIES) for name in names], FAMILY_EMPHASIS, 1)
 
         def matrix_of(rows: np.ndarray, derived: Features) -> np.ndarray:
             columns = [values[rows] for values in derived.values()]
@@ -101,7 +105,7 @@ class Learners:
             training, unseen = matrix_of(rows, derived), matrix_of(folds == fold, derived)
             member = _fit_member(training, labels[rows], fold_seed)
             step = len(rows) // ADDITIVE_EXAMPLES + 1
-            additive = AdditiveModel.fit(training[::step], labels[rows][::step])
+            additive = AdditiveModel.fit(training[::step], labels[rows][::step], emphasis)
             held_out[folds == fold] = np.column_stack(
                 [member.margins(unseen), additive.log_odds(unseen)]
             )
@@ -109,7 +113,7 @@ class Learners:
 
         members, additives = zip(*in_parallel(fit_fold, range(FOLDS)), strict=True)
         centres = held_out.mean(axis=0)
-        committee = Committee([*features, *features_without(0)], list(members), 1.0, -centres[0])
+        committee = Committee(names, list(members), 1.0, -centres[0])
         centred = [replace(model, intercept=model.intercept - centres[1]) for model in additives]
         return cls(committee, centred), held_out - centres
 

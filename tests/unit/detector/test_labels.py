@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from etd.datasets.demo import demo_consumers, demo_homes
+from etd.detector.blend import Blend
 from etd.detector.features.peers import Peers
 from etd.detector.inspections import as_inspected
 from etd.detector.labelled import LabelModel
@@ -96,12 +97,12 @@ def test_held_out_scores_of_random_labels_are_chance(monkeypatch):
     ids, labels = np.arange(2000).astype(str), rng.random(2000) < 0.3
     meters = Meters.from_array(ids, np.datetime64("2020-01-01"), DAY, kwh, labels, streets)
 
-    def spy(columns, labels):
-        held_out.extend(roc_auc_score(labels, columns[:, learner]) for learner in (1, 3))
-        return np.ones(4)
+    def spy(simulated, odds, labels):
+        held_out.extend(roc_auc_score(labels, learner) for learner in odds.T)
+        return Blend(1, 1, 1)
 
     monkeypatch.setattr("etd.detector.simulated.MAX_EPISODES", 200)
-    monkeypatch.setattr("etd.detector.labelled._fit_blend", spy)
+    monkeypatch.setattr(Blend, "fit", spy)
     Lookout.train(meters)
     assert held_out == pytest.approx([0.5, 0.5], abs=0.04)
 

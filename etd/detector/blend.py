@@ -1,0 +1,64 @@
+"""Stacking: how the simulated model and the learners of labels are weighed against each other."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from etd.detector.learners.calibration import fit_logistic, sigmoid
+
+HALF_TRUST_LABELS = 100
+HALF_FLEXIBLE_THEFTS = 200
+MIN_SIMULATED_WEIGHT = 0.02
+UNCOVERED_SHARE = 0.01
+FIXED = 1e9
+"""A prior precision that no labels can overcome."""
+
+
+def _standard_error(columns: np.ndarray, weights: np.ndarray, certainty: np.ndarray) -> float:
+    """Of the first weight."""
+    fitted = sigmoid(columns @ weights)
+    curvature = (columns.T * (fitted * (1 - fitted))) @ columns + np.diag(certainty)
+    return float(np.sqrt(np.linalg.inv(curvature)[0, 0]))
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Weights of log odds. Models of the first format have the first three."""
+
+    simulated: float
+    committee: float
+    constant: float
+    additive: float = 0.0
+    lowest_covered: float | None = None
+    """The simulated log odds below which hardly any meter was inspected."""
+
+    @classmethod
+    def fit(cls, simulated: np.ndarray, held_out: np.ndarray, labels: np.ndarray) -> Self:
+        """Logistic regression on held-out log odds, under a prior that moves smoothly.
+
+        As labels grow, the prior expects more of the learners, and holds the simulated model less
+        firmly. As thefts grow, it expects more of trees and networks, and less of the additive
+        model. `held_out` is examples by (committee, additive).
+        """
+        columns = np.column_stack([simulated, held_out[:, 0], np.ones(len(labels)), held_out[:, 1]])
+        trust = len(labels) ** 2 / (len(labels) ** 2 + HALF_TRUST_LABELS**2)
+        flexible = 0.8 * labels.sum() / (labels.sum() + HALF_FLEXIBLE_THEFTS)
+        prior = np.array([1, trust * flexible, 0, trust * (1 - flexible)])
+        certainty = np.array([16 - 15 * trust, 20 / flexible**2, 0.1, 20])
+        weights = fit_logistic(columns, labels, prior, certainty)
+        # James-Stein shrinkage: a weight that luck could have given would only add noise.
+        weight = max(weights[0], MIN_SIMULATED_WEIGHT)
+        weight -= 2 * trust * _standard_error(columns, weights, certainty) ** 2 / weight
+        prior[0], certainty[0] = max(weight, MIN_SIMULATED_WEIGHT), FIXED
+        weights = fit_logistic(columns, labels, prior, certainty)
+        return cls(*np.append(weights, np.quantile(simulated, UNCOVERED_SHARE)).tolist())
+
+    def log_odds(self, simulated: np.ndarray, learnt: np.ndarray) -> np.ndarray:
+        """`learnt` is meters by (committee, additive)."""
+        odds = self.simulated * simulated + self.constant
+        odds += self.committee * learnt[:, 0] + self.additive * learnt[:, 1]
+        if self.lowest_covered is None:
+            return odds
+        # Visits to suspects say nothing of calmer meters, so there the simulated model holds.
+        return odds + max(1 - self.simulated, 0) * np.minimum(simulated - self.lowest_covered, 0)
