@@ -6,13 +6,21 @@ from typing import Self
 import numpy as np
 
 from etd.detector.learners.calibration import fit_logistic, sigmoid
+from etd.windows import correlation
 
+PROVEN_Z_SCORE = 3.5
 HALF_TRUST_LABELS = 100
 HALF_FLEXIBLE_THEFTS = 200
 MIN_SIMULATED_WEIGHT = 0.02
 UNCOVERED_SHARE = 0.01
 FIXED = 1e9
 """A prior precision that no labels can overcome."""
+
+
+def _is_proven(odds: np.ndarray, labels: np.ndarray) -> float:
+    """From 0 to 1, as held-out odds follow the labels more closely than luck would make them."""
+    z_score = correlation(odds, labels.astype(float)) * np.sqrt(len(labels))
+    return float(sigmoid(2 * (z_score - PROVEN_Z_SCORE)))
 
 
 def _standard_error(columns: np.ndarray, weights: np.ndarray, certainty: np.ndarray) -> float:
@@ -39,13 +47,16 @@ class Blend:
 
         As labels grow, the prior expects more of the learners, and holds the simulated model less
         firmly. As thefts grow, it expects more of trees and networks, and less of the additive
-        model. `held_out` is examples by (committee, additive).
+        model. A learner that has proven itself may take far more weight than expected.
+        `held_out` is examples by (committee, additive).
         """
         columns = np.column_stack([simulated, held_out[:, 0], np.ones(len(labels)), held_out[:, 1]])
         trust = len(labels) ** 2 / (len(labels) ** 2 + HALF_TRUST_LABELS**2)
         flexible = 0.8 * labels.sum() / (labels.sum() + HALF_FLEXIBLE_THEFTS)
         prior = np.array([1, trust * flexible, 0, trust * (1 - flexible)])
-        certainty = np.array([16 - 15 * trust, 20 / flexible**2, 0.1, 20])
+        committee, additive = (_is_proven(odds, labels) for odds in held_out.T)
+        variances = [1 / (16 - 15 * trust), (flexible**2 + committee) / 20, 10, 0.05 + 2 * additive]
+        certainty = 1 / np.array(variances)
         weights = fit_logistic(columns, labels, prior, certainty)
         # James-Stein shrinkage: a weight that luck could have given would only add noise.
         weight = max(weights[0], MIN_SIMULATED_WEIGHT)

@@ -12,6 +12,7 @@ from etd.detector.blend import Blend
 from etd.detector.features.peers import Peers
 from etd.detector.inspections import as_inspected
 from etd.detector.labelled import LabelModel
+from etd.detector.learners.calibration import sigmoid
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.meters import DAY, MONTH, Meters
@@ -136,3 +137,23 @@ def test_a_handful_of_labels_does_no_harm(without_labels, thefts, honest, are_tr
     labels[np.flatnonzero(found == 1)[:thefts]], labels[np.flatnonzero(found == 0)[:honest]] = 1, 0
     after = Lookout.train(replace(meters, labels=labels))
     assert auc(after, later) > auc(before, later) - 0.015
+
+
+def test_labels_help_more_as_they_grow(zone_model):
+    meters, others = billed(400, seed=2), billed(800, seed=1)
+    peers, gaps = Peers.of([meters]), []
+    is_risky = (others.attributes["zone"] == "10").to_numpy()
+    for count in (90, 140, 400):
+        labelled = LabelModel.fit(meters.take(slice(count)), peers, zone_model.simulated, 0)
+        scores = by_id(replace(zone_model, labelled=labelled).score(others), others)["score"]
+        gaps.append(scores[is_risky].mean() - scores[~is_risky].mean())
+    assert 0.02 < gaps[0] < gaps[1] < gaps[2]
+
+
+def test_visits_to_suspects_alone_do_not_make_calm_meters_suspect():
+    """Crews visited only the top of the list, where the score no longer tells thieves apart."""
+    rng = np.random.default_rng(0)
+    blend = Blend.fit(rng.uniform(1, 4, 300), rng.normal(0, 0.1, (300, 2)), rng.random(300) < 0.6)
+    suspect, calm = sigmoid(blend.log_odds(np.array([2.5, -4.0]), np.zeros((2, 2))))
+    assert suspect == pytest.approx(0.6, abs=0.08)
+    assert calm < 0.02
