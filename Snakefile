@@ -1,66 +1,53 @@
-"""`snakemake --cores all` runs the experiments in params.yaml; add `reproduce` for the studies.
+"""`snakemake --cores all` runs what params.yaml describes. Add `reproduce` for the two studies.
 
-    make_demo or data/raw -> ingest_file -> join_files
-      -> interpolate_gaps -> make_examples -> split_meters -> balance_classes
-         -> fit_model -> evaluate_model -> write_report, tabulate_studies
-      -> train_detector -> score_shard -> rank_meters, plan_visits, judge_outcomes
-
-Each rule's inputs and outputs are in etd/pipeline/rules.py, which dvc.yaml is also made from.
+A job runs when its parameters, code, inputs or outputs differ from its record. No rule has to ask
+for that: see "Lineage" in docs/architecture.md.
 """
 
-import sys
-
-from etd.pipeline.rules import REPRODUCE_ROOT, RULES
-from etd.pipeline.snakemake_flow import WILDCARDS, Flow
-
-flow = Flow(config, workflow.is_main_process)
+from etd.pipeline.tracking import run_script, track_by_records
+from etd.pipeline.workspace import own_rule_files
 
 
-wildcard_constraints:
-    **WILDCARDS,
+# An earlier result stays in place until a new one replaces it.
+outputflags:
+    update
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/ingest.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/compare.smk"
+include: "workflow/rules/inspect.smk"
+include: "workflow/rules/studies.smk"
 
 
 rule all:
+    """Every experiment and inspection, and each of your own rules that has no wildcard."""
+    default_target: True
     input:
-        flow.targets(""),
+        expand(rules.write_report.output, root=""),
+        expand(rules.draw_figures.output, root="", experiment=EXPERIMENTS[""] if PARAMS.models else []),
+        expand(
+            rules.rank_meters.output + rules.plan_visits.output + rules.judge_outcomes.output,
+            inspection=PARAMS.inspections,
+        ),
+        outputs_of_own_rules,
 
 
 rule reproduce:
+    """The experiments of the two published studies."""
     input:
-        flow.targets(REPRODUCE_ROOT),
+        expand(rules.write_report.output, root=STUDIES),
+        rules.tabulate_studies.output,
 
 
-for step in RULES.values():
-
-    rule:
-        name:
-            step.name
-        input:
-            unpack(flow.inputs(step)),
-        output:
-            **flow.outputs(step),
-        log:
-            flow.log(step),
-        params:
-            python=sys.executable,
-            jobs=flow.arguments,
-        threads: flow.jobs.threads(step)
-        priority: flow.priority(step)
-        resources:
-            mem_mb=step.mem_mb,
-        shell:
-            "PYTHONPATH=.:${{PYTHONPATH:-}} {params.python:q} workflow/scripts/{rule}.py"
-            " {params.jobs:q} 2>&1 | tee {log:q}"
+ETD_RULES = list(workflow.rules)
+track_by_records(workflow)
 
 
-onstart:
-    flow.start()
+# Your own rules start from Snakemake's usual flags.
+workflow.modifier.default_output_flags.clear()
 
+for path in own_rule_files():
 
-onerror:
-    flow.finish()
-
-
-onsuccess:
-    flow.finish()
-    flow.show_leaderboard()
+    include: path

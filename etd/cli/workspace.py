@@ -13,7 +13,7 @@ from etd.errors import EtdError
 @click.command()
 @click.argument("folder", metavar="DIR", type=FOLDER)
 def init(folder: Path) -> None:
-    """Make a workspace for the pipeline. No existing file is overwritten.
+    """Make a workspace for the pipeline, or upgrade one. No file of yours is overwritten.
 
     \b
     Example:
@@ -21,8 +21,8 @@ def init(folder: Path) -> None:
     """
     from etd.pipeline.workspace import create_workspace
 
-    for name in create_workspace(folder):
-        click.echo(f"Kept your {name}, which differs from etd's.")
+    for remark in create_workspace(folder):
+        click.echo(remark)
     click.echo(f"{folder} is ready. Run `etd run` there; real data goes in data/raw/<dataset>/.")
 
 

@@ -1,35 +1,25 @@
-"""One run of a rule: all that its step may read, write and depend on."""
+"""One run of a rule, as the rule's script and its record see it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Job:
+    """The fields hold the rule's directives of the same names, with the wildcards filled in."""
+
     rule: str
     wildcards: dict[str, str]
     params: dict[str, Any]
     inputs: dict[str, list[Path]]
     outputs: dict[str, Path]
+    code: dict[str, str]
+    """A hash for each source file that the job runs, and a version for each library."""
     record: Path
-    is_synthetic: bool
-    skip_reason: str | None = None
-    """Why there is nothing to compute. DVC needs the outputs anyway, so they say this."""
-    modules: tuple[str, ...] = ()
-    """Code that the step imports by name."""
-    upstream: list["Job"] = field(default_factory=list, repr=False)
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.rule, *self.wildcards.values()]))
-
-    def ancestors(self) -> set["Job"]:
-        found: set[Job] = set()
-        newest = set(self.upstream)
-        while newest:
-            found |= newest
-            newest = {earlier for job in newest for earlier in job.upstream} - found
-        return found
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]
@@ -40,6 +30,9 @@ class Job:
 
     @property
     def origin(self) -> dict[str, Any]:
-        """What every output says of its origin."""
-        origin = {"data": "synthetic" if self.is_synthetic else "real"}
-        return origin | {key: self.params[key] for key in ("protocol",) if key in self.params}
+        """What each output says of itself: real or synthetic data, and which protocol."""
+        return {key: self.params[key] for key in ("data", "protocol") if key in self.params}
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.params.get("data") == "synthetic"

@@ -1,60 +1,79 @@
-"""A job's record: its parameters and the hashes of its code, inputs and outputs.
+"""A job's record: its parameters, and the hashes of its code, inputs and outputs.
 
-A job is current when its record holds. Snakemake and DVC both ask it, and neither's file times.
+A record holds while all of these are as it says, and then the job need not run. This is the only
+test of "up to date" under both Snakemake and DVC, and it never depends on file times.
 """
 
+import glob
 import json
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from etd.files import write_json
-from etd.pipeline.hashes import code_hashes, file_hash
+from filelock import FileLock
+
+from etd.files import PARTIAL_SUFFIX, write_json, write_text
+from etd.pipeline.hashes import STATE, file_hash, text_hash
 from etd.pipeline.job import Job
 
 
-def step_module(rule: str) -> str:
-    return f"etd.pipeline.steps.{rule}"
-
-
-def recipe(job: Job) -> dict[str, Any]:
-    """What decides a job's result, apart from data."""
-    return {"params": job.params, "code": code_hashes((step_module(job.rule), *job.modules))}
-
-
-def _hashes(paths: Iterable[Path]) -> dict[str, str | None]:
+def hashes_of(paths: Iterable[Path]) -> dict[str, str | None]:
     return {path.as_posix(): file_hash(path) for path in paths}
 
 
-def causes(job: Job) -> dict[str, Any]:
-    inputs = _hashes(path for paths in job.inputs.values() for path in paths)
-    return job.origin | {"skipped": job.skip_reason} | recipe(job) | {"inputs": inputs}
-
-
-def write_record(job: Job, causes_at_start: dict[str, Any]) -> None:
-    write_json(job.record, causes_at_start | {"outputs": _hashes(job.outputs.values())})
-
-
-def read_record(job: Job) -> dict[str, Any]:
-    """Empty if the record is missing or damaged."""
+def read_record(path: Path) -> dict[str, Any]:
+    """The record, or an empty one if its file is missing or damaged."""
     try:
-        return json.loads(job.record.read_bytes())
+        return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
 
 
-def edited_outputs(job: Job) -> set[Path]:
-    recorded = read_record(job).get("outputs", {})
-    return {Path(name) for name in recorded if file_hash(Path(name)) not in (None, recorded[name])}
+def _causes(job: Job) -> dict[str, Any]:
+    inputs = hashes_of(path for paths in job.inputs.values() for path in paths)
+    return {"params": job.params, "code": job.code, "inputs": inputs}
 
 
 def record_holds(job: Job) -> bool:
-    record = read_record(job)
-    return bool(record) and record == causes(job) | {"outputs": _hashes(job.outputs.values())}
+    """The device is not compared, so that a result made on a GPU stands on any machine."""
+    record = read_record(job.record)
+    return (
+        bool(record)
+        and record.get("outputs") == hashes_of(job.outputs.values())
+        and all(record.get(key) == value for key, value in _causes(job).items())
+    )
 
 
-@cache
-def is_current(job: Job) -> bool:
-    """Whether its record and all those upstream held when first asked."""
-    return all(map(is_current, job.upstream)) and record_holds(job)
+def delete_recorded_outputs(record: Path, keep: set[Path]) -> None:
+    """Delete the files that a record names, unless someone has edited them since."""
+    for name, digest in read_record(record).get("outputs", {}).items():
+        path = Path(name)
+        is_ours = path.is_file() and path.resolve().is_relative_to(Path.cwd())
+        if is_ours and path not in keep and file_hash(path) == digest:
+            path.unlink()
+
+
+def run_recorded(job: Job, compute: Callable[[], None], device: str) -> None:
+    """Compute the job's outputs and write its record, unless the record already holds."""
+    # A cluster may still be running this job for a Snakemake that was killed.
+    with FileLock(STATE / "locks" / text_hash(str(job.record))):
+        if record_holds(job):
+            return
+        causes, outputs = _causes(job), set(job.outputs.values())
+        for path in (*outputs, job.record):
+            for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL_SUFFIX}"):
+                leftover.unlink()
+        compute()
+        delete_recorded_outputs(job.record, keep=outputs)
+        write_json(
+            job.record, causes | {"outputs": hashes_of(job.outputs.values()), "device": device}
+        )
+
+
+def write_skip_notes(job: Job) -> None:
+    """A job with nothing to compute still writes its outputs, and each says why."""
+    for path in job.outputs.values():
+        if path.suffix == ".json":
+            write_json(path, {"skipped": job.params["skipped"]})
+        else:
+            write_text(path, f"skipped: {job.params['skipped']}\n")

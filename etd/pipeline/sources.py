@@ -1,53 +1,44 @@
-"""Which files each dataset reads. One file in data/raw/ turns the demo off for every dataset."""
+"""Which raw files there are. One file in data/raw/ turns the demo off for every dataset."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from etd.errors import EtdError
 from etd.pipeline.params import Params
-from etd.pipeline.rules import RAW
+from etd.pipeline.workspace import RAW
 from etd.read.files.folders import visible_files
-
-RAW_POINTER = Path(f"{RAW}.dvc")
 
 
 @dataclass(frozen=True)
 class Sources:
     is_demo: bool
     files: dict[str, list[str]]
-    """For each dataset, paths within its folder."""
+    """For each dataset, the paths of its files of readings within its folder."""
 
-    def one_of_each(self) -> "Sources":
-        """A stand-in that gives every rule of every dataset a job."""
-        return Sources(True, {name: ["any"] for name in self.files})
+
+def raw_files() -> list[Path]:
+    """Every file counts, whatever its suffix, since the reader names what it cannot read."""
+    return visible_files(RAW) if RAW.exists() else []
 
 
 def find_sources(params: Params) -> Sources:
-    raw = Path(RAW)
-    if (
-        not raw.exists()
-        and RAW_POINTER.exists()
-        and YAML(typ="safe").load(RAW_POINTER)["outs"][0].get("nfiles")
-    ):
-        raise EtdError(
-            f"{RAW}/ is missing. Run `dvc pull` to fetch it, or `mkdir {RAW}` for the demo."
-        )
-    # Whatever their suffixes: the reader refuses by name what it cannot read.
-    real = visible_files(raw) if raw.exists() else []
+    folder_of, real = params.folder_of, raw_files()
     if not real:
         houses = [f"DemoHouse{number}.csv" for number in range(1, params.demo.houses + 1)]
         demo = {"precon": houses, "sgcc": ["demo.csv"]}
-        return Sources(True, {name: demo.get(name, []) for name in params.datasets})
-    files: dict[str, list[str]] = {name: [] for name in params.datasets}
+        return Sources(True, {name: demo.get(folder, []) for name, folder in folder_of.items()})
+    side_files = {path for dataset in params.datasets.values() for path in dataset.side_files}
+    in_folder: dict[str, list[str]] = {folder: [] for folder in folder_of.values()}
     for path in real:
-        dataset, *within = path.relative_to(raw).parts
-        if dataset not in files or not within:
-            folders = ", ".join(f"{RAW}/{name}/" for name in files)
+        folder, *within = path.relative_to(RAW).parts
+        if not path.exists():
+            raise EtdError(f"{path} is a link that leads nowhere. Mount its target, or delete it.")
+        if folder not in in_folder or not within:
+            folders = ", ".join(f"{RAW}/{name}/" for name in in_folder)
             raise EtdError(
                 f"{path} belongs to no dataset. Move it into one of {folders}, or into a new "
                 "folder there that you name under `datasets` in params.yaml."
             )
-        files[dataset].append("/".join(within))
-    return Sources(False, files)
+        if path not in side_files:
+            in_folder[folder].append("/".join(within))
+    return Sources(False, {name: in_folder[folder] for name, folder in folder_of.items()})

@@ -1,125 +1,145 @@
-"""The rules as DVC stages.
+"""dvc.yaml, which is made from the rules and has a stage for each.
 
-Stages loop over params.yaml through DVC's own templating, so dvc.yaml holds for any list of
-datasets, experiments and models. A wildcard that a stage does not loop over, such as the raw
-file, is handled inside it, and its paths become their folder.
+DVC cannot tell which parameters and code a rule uses. The first stage therefore writes a
+fingerprint of them for each rule, and the rule's stage depends on that file.
 """
 
-import io
-import json
+import re
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from snakemake.io import strip_wildcard_constraints
 
-from etd.pipeline.hashes import file_hash
-from etd.pipeline.job import Job
-from etd.pipeline.rules import REPRODUCE_ROOT, RULES, Rule
+from etd.errors import EtdError
+from etd.pipeline.workspace import FIRST_STAGE, OUTCOMES
 
-CHECK_STAGE = "check_params"
-SECTION_OF = {
-    "dataset": "datasets",
-    "experiment": "experiments",
-    "model": "models",
-    "inspection": "inspections",
-}
+TARGET_OF_ROOT = {"": "all", "reproduce/": "reproduce"}
+"""The wildcard `root` is the folder of a set of experiments: the user's, or the two studies'."""
+RAW_LINK = Path("data/watched_raw")
+"""A link to data/raw. If a stage depended on that folder itself, DVC would stop at the pointer of
+any file that the user has removed."""
+WATCHED = ["Snakefile", "requirements.txt", "etd", "workflow", str(RAW_LINK), str(OUTCOMES)]
 PLOT_AXES = {
     "roc": {"x": "false_alarm_rate", "y": "detection_rate"},
     "pr": {"x": "recall", "y": "precision"},
 }
-HEADER = "# Generated from etd/pipeline/rules.py at each run. Do not edit.\n"
+EACH_INSPECTION = "${key}"
 
 
-def stage_rules(root: str) -> list[Rule]:
-    if root == REPRODUCE_ROOT:
-        return [rule for rule in RULES.values() if "root" in rule.wildcards]
-    return [rule for rule in RULES.values() if rule.name != "tabulate_studies"]
+def record_pattern(rule: Any) -> str:
+    """The path of a rule's records, with the rule's wildcards."""
+    first = strip_wildcard_constraints(rule.output[0])
+    root = next(root for root in ("{root}", "reproduce/", "") if first.startswith(root))
+    wildcards = dict.fromkeys(re.findall(r"{\w+}", first.removeprefix(root)))
+    return "/".join([f"{root}lineage/records", rule.name, *wildcards]) + ".json"
 
 
-def looped(rule: Rule, root: str) -> list[str]:
-    """The wildcards with a stage for each value. The studies have one stage for each rule."""
-    return [] if root else [name for name in rule.wildcards if name in SECTION_OF]
+def _output_patterns(rule: Any) -> list[str]:
+    return list(map(strip_wildcard_constraints, rule.output))
 
 
-def recipe_file(rule: Rule, root: str, values: dict[str, str]) -> str:
-    """Holds a stage's parameters and code hashes: through it DVC sees what the records see."""
-    name = "/".join([rule.name, *(values[wildcard] for wildcard in looped(rule, root))])
-    return f"lineage/recipes/{root}{name}.json"
+@dataclass(frozen=True)
+class Stage:
+    """A Snakemake rule, as DVC sees it within one root."""
+
+    rule: Any
+    root: str
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.root}lineage/fingerprints/{self.rule.name}"
+
+    @property
+    def is_looped(self) -> bool:
+        """Inspections share their folders with users' files, so DVC tracks each file by name."""
+        return "inspection" in self.rule.wildcard_names
+
+    def path(self, pattern: str) -> str:
+        """The file or, if its path still has a wildcard, the folder above that wildcard."""
+        parts = pattern.replace("{root}", self.root).split("/")
+        known = takewhile(lambda part: "{" not in part.replace("{inspection}", ""), parts)
+        return "/".join(known).replace("{inspection}", EACH_INSPECTION)
+
+    @property
+    def outputs(self) -> list[str]:
+        patterns = [*_output_patterns(self.rule), record_pattern(self.rule)]
+        return list(dict.fromkeys(map(self.path, patterns)))
+
+    @property
+    def folders(self) -> list[str]:
+        """The outputs that DVC expects even when the rule has no job."""
+        return self.outputs if self.rule.wildcard_names - {"root"} and not self.is_looped else []
+
+    def inputs(self, dag: Any) -> list[str]:
+        """The other rules' outputs that this rule names, or that its jobs turn out to read."""
+        made = {pattern for rule in dag.workflow.rules for pattern in _output_patterns(rule)}
+        named = {getattr(file, "pattern", file) for file in self.rule.input}
+        paths = set(map(self.path, named & made))
+        for job in (job for job in dag.jobs if job.rule is self.rule):
+            for producer, files in dag.dependencies[job].items():
+                inspection = (
+                    EACH_INSPECTION if self.is_looped else producer.wildcards.get("inspection", "")
+                )
+                paths |= {
+                    self.path(pattern).replace(EACH_INSPECTION, inspection)
+                    for file, pattern in zip(
+                        producer.output, _output_patterns(producer.rule), strict=True
+                    )
+                    if file in files
+                }
+        return sorted(paths)
 
 
-def fill(pattern: str, values: dict[str, str]) -> str:
-    """The path or, from the first wildcard without a value, its folder."""
-    parts = []
-    for part in pattern.split("/"):
-        try:
-            parts.append(part.format(**values))
-        except KeyError:
-            break
-    return "/".join(parts)
+def stages_of(rules: list[Any], root: str) -> list[Stage]:
+    return [
+        Stage(rule, root)
+        for rule in rules
+        if rule.output and record_pattern(rule).startswith(("{root}", f"{root}lineage/"))
+    ]
 
 
-def stage_inputs(rule: Rule, values: dict[str, str]) -> list[str]:
-    sources = (source.split(".") for source in rule.inputs.values())
-    return [fill(RULES[producer].files[output], values) for producer, output in sources]
+def _command(name: str, root: str) -> dict[str, Any]:
+    command = f"sh workflow/python.sh -m etd.pipeline.stage_command {TARGET_OF_ROOT[root]} {name}"
+    return {"cmd": command} | ({"wdir": ".."} if root else {})
 
 
-def _stage(rule: Rule, root: str) -> dict[str, Any]:
-    loop = looped(rule, root)
-    values = {"root": root} | {
-        name: f"${{item.{name}}}" if len(loop) > 1 else "${key}" for name in loop
+def _definition(stage: Stage, inputs: list[str]) -> dict[str, Any]:
+    definition = _command(stage.rule.name, stage.root)
+    definition["deps"] = [stage.fingerprint, *inputs]
+    name_of = {
+        stage.path(strip_wildcard_constraints(pattern)): name
+        for name, pattern in stage.rule.output.items()
+        if isinstance(pattern, str)
     }
-    known = values | (
-        {"dataset": "${item.dataset}"} if len(loop) == 1 and "dataset" not in loop else {}
-    )
-    script = f"workflow/scripts/{rule.name}.py"
-    arguments = [f"{name}={values[name]}" for name in rule.wildcards if name in values]
-    stage: dict[str, Any] = {"wdir": ".."} if root else {}
-    stage["cmd"] = " ".join(["sh workflow/python.sh", script, *arguments])
-    stage["deps"] = [recipe_file(rule, root, values), *rule.folders, *stage_inputs(rule, known)]
-    for name, pattern in rule.files.items():
-        # Persistent, so that DVC does not delete what a record may still vouch for.
-        flags: dict[str, Any] = {"persist": True}
+    for path in stage.outputs:
+        name = name_of.get(path, "")
         section = "metrics" if name == "metrics" else "plots" if name in PLOT_AXES else "outs"
+        # Without `persist`, DVC would delete the outputs of the jobs that need not run again.
+        flags: dict[str, Any] = {"persist": True}
         if section != "outs":
             flags |= {"cache": False} | PLOT_AXES.get(name, {})
-        stage.setdefault(section, []).append({fill(pattern, values): flags})
-    if len(loop) > 1:
-        return {"matrix": {name: f"${{{SECTION_OF[name]}}}" for name in loop}} | stage
-    return {"foreach": f"${{{SECTION_OF[loop[0]]}}}", "do": stage} if loop else stage
+        definition.setdefault(section, []).append({path: flags})
+    return {"foreach": "${inspections}", "do": definition} if stage.is_looped else definition
 
 
-def dvc_yaml(root: str, always_checks: bool = False) -> str:
-    """`always_checks` runs the first stage each time, for what DVC cannot watch."""
-    stages = {rule.name: _stage(rule, root) for rule in stage_rules(root)}
-    if not root:
-        check: dict[str, Any] = {"cmd": f"sh workflow/python.sh workflow/scripts/{CHECK_STAGE}.py"}
-        check |= (
-            {"always_changed": True} if always_checks else {"deps": ["etd", "requirements.txt"]}
-        )
-        check |= {
-            "params": [{"params.yaml": None}],
-            "outs": [{"lineage/recipes": {"persist": True}}],
-        }
-        stages = {CHECK_STAGE: check} | stages
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 200
-    yaml.dump({"stages": stages}, text)
-    return HEADER + text.getvalue()
-
-
-def tidy_folders(rule: Rule, values: dict[str, str], jobs: list[Job]) -> None:
-    """Make the folders that are a stage's outputs, and clear what the rule no longer writes.
-
-    `jobs` are all of the rule's jobs. Only files that a former job's record names are deleted.
-    """
-    values = {"root": ""} | values
-    if set(rule.wildcards) <= set(values):
-        return
-    for pattern in rule.files.values():
-        Path(fill(pattern, values)).mkdir(parents=True, exist_ok=True)
-    records = set(Path(fill(rule.files["record"], values)).rglob("*.json"))
-    for record in records - {job.record for job in jobs}:
-        for name, digest in json.loads(record.read_bytes())["outputs"].items():
-            if digest and file_hash(Path(name)) == digest:
-                Path(name).unlink()
-        record.unlink()
+def dvc_project(stages: list[Stage], dag: Any, can_watch: bool) -> dict[str, Any]:
+    """The content of dvc.yaml. Unless DVC can watch all code and data, one stage always runs."""
+    owners = [(path, stage.rule.name) for stage in stages for path in stage.outputs]
+    for folder, owner in owners:
+        if any(Path(path).is_relative_to(folder) and other != owner for path, other in owners):
+            raise EtdError(
+                f"The rule {owner} shares {Path(folder)}/ with another rule. DVC tracks the whole "
+                "folder above a wildcard, so give such outputs a folder of their own."
+            )
+    inputs = {stage: stage.inputs(dag) for stage in stages}
+    # Every other stage follows one of these, and therefore follows the first stage.
+    earliest = [stage for stage in stages if dict(owners).keys().isdisjoint(inputs[stage])]
+    first = _command(FIRST_STAGE, stages[0].root) | {
+        "params": [{"params.yaml": None}],
+        "outs": [{stage.fingerprint: {"persist": True, "cache": False}} for stage in earliest],
+    }
+    first |= {"deps": WATCHED} if can_watch else {"always_changed": True}
+    others = {stage.rule.name: _definition(stage, inputs[stage]) for stage in stages}
+    return {"stages": {FIRST_STAGE: first} | others}

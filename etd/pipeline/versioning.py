@@ -1,109 +1,149 @@
-"""Keeps DVC's view of a workspace true, whichever tool runs the jobs."""
+"""Gives DVC the files that a user supplied, in such a way that no checkout can lose one.
+
+DVC deletes any file that it does not know from a folder that it tracks. Each raw file therefore
+has a pointer (a .dvc file) of its own. A store of outcomes must never go back in time, so DVC
+tracks only a copy of it. DVC cannot track a file in a linked folder, and must not write there,
+so it tracks a stand-in for each such file.
+"""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from etd.errors import EtdError, exit_on_user_error
-from etd.files import write_text
-from etd.pipeline.hashes import PACKAGE
-from etd.pipeline.job import Job
-from etd.pipeline.jobs import Jobs, load_jobs
-from etd.pipeline.params import Params
-from etd.pipeline.records import is_current, recipe
-from etd.pipeline.rules import OUTCOMES, RAW, REPRODUCE_ROOT, RULES, Rule
-from etd.pipeline.sources import RAW_POINTER
-from etd.pipeline.stages import (
-    CHECK_STAGE,
-    SECTION_OF,
-    dvc_yaml,
-    looped,
-    recipe_file,
-    stage_inputs,
-    stage_rules,
-    tidy_folders,
-)
-from etd.settings import create_named
+from ruamel.yaml import YAML
+
+from etd.errors import EtdError
+from etd.files import atomic_path, write_json
+from etd.pipeline.hashes import STATE, file_hash
+from etd.pipeline.sources import raw_files
+from etd.pipeline.workspace import OUTCOMES, RAW, UPGRADE_ADVICE, write_yaml
+from etd.read.files.folders import visible_files
+
+DATA = Path("data")
+POINTERS = DATA / "pointers"
+OUTCOME_COPIES = DATA / "outcome_copies"
+STAND_INS = DATA / "linked_raw"
+"""Each is a link to a linked raw file, until a checkout puts the stored file in its place."""
+SEEN = STATE / "versioned.json"
+"""The files that were here at the last run. Any other that is missing has not been pulled yet."""
 
 
-def own_estimators(params: Params) -> list[dict]:
-    return [
-        entry["settings"]
-        for entry in params.models.values()
-        if entry and entry["kind"] == "estimator"
-    ]
-
-
-def _stages(jobs: Jobs, root: str) -> Iterator[tuple[Rule, dict[str, str], list[Job]]]:
-    for rule in stage_rules(root):
-        choices = [{"root": root}]
-        for name in looped(rule, root):
-            choices = [
-                choice | {name: value}
-                for choice in choices
-                for value in getattr(jobs.params, SECTION_OF[name])
-            ]
-        for values in choices:
-            yield rule, values, jobs.matching(rule.name, values)
-
-
-def _update(path: Path, text: str) -> None:
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
-        write_text(path, text)
-
-
-def prepare_workspace(jobs: Jobs) -> None:
-    """Check what only an import can check, then write each stage's recipe and dvc.yaml."""
-    for settings in own_estimators(jobs.params):
-        create_named(settings["estimator"], settings["arguments"], seed=0)
-    # DVC needs the folders that the report reads, even where no fit will fill them.
-    for folder in (RAW, OUTCOMES, *stage_inputs(RULES["write_report"], {"root": ""})):
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    # Recipes must not follow the raw files, which the first stage does not watch.
-    recipes = Jobs(jobs.params, jobs.sources.one_of_each())
-    for root in ("", REPRODUCE_ROOT):
-        for rule, values, stage_jobs in _stages(recipes, root):
-            content = json.dumps([recipe(job) for job in stage_jobs], indent=1)
-            _update(Path(recipe_file(rule, root, values)), content)
-    is_code_in_workspace = PACKAGE.parent.samefile(".") and not own_estimators(jobs.params)
-    always_checks = not (is_code_in_workspace and jobs.params.experiments and jobs.params.models)
-    _update(Path("dvc.yaml"), dvc_yaml("", always_checks))
-
-
-def _dvc(*arguments: str) -> None:
-    done = subprocess.run([sys.executable, "-m", "dvc", *arguments], capture_output=True, text=True)
+def _run_module(*arguments: object) -> None:
+    command = [sys.executable, "-m", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        raise EtdError(f"`dvc {arguments[0]}` failed: {done.stderr.strip()}")
+        raise EtdError(f"DVC could not store the files: {done.stderr.strip()}")
+
+
+def dvc_commit(*stages: str) -> None:
+    _run_module("dvc", "commit", "--force", "--no-relink", *stages)
+
+
+def is_linked(path: Path) -> bool:
+    return path.resolve() != Path.cwd() / path
+
+
+def _pointer(path: Path) -> Path:
+    return POINTERS / f"{path.relative_to(DATA)}.dvc"
+
+
+def _pointed_files() -> set[Path]:
+    return {DATA / path.relative_to(POINTERS).with_suffix("") for path in POINTERS.rglob("*.dvc")}
+
+
+def _is_stored(path: Path) -> bool:
+    """etd writes a file's SHA-256 into its pointer, and DVC adds the MD5 once it has the file."""
+    if not _pointer(path).exists():
+        return False
+    pointer = YAML(typ="safe").load(_pointer(path))
+    return "md5" in pointer["outs"][0] and pointer.get("meta") == {"sha256": file_hash(path)}
+
+
+def _unseen_files() -> list[Path]:
+    """The files whose pointers have come from git since the last run."""
+    seen = json.loads(SEEN.read_bytes()) if SEEN.exists() else []
+    return sorted(_pointed_files() - set(map(Path, seen)))
+
+
+def _link(link: Path, target: Path) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(os.path.relpath(target.resolve(), link.parent))
+
+
+def receive_pulled_files() -> None:
+    """Stop a clone from running on a part of the data, and put linked raw files in their places."""
+    if Path(f"{RAW}.dvc").exists():
+        raise EtdError(UPGRADE_ADVICE)
+    for path in _unseen_files():
+        if not path.exists():
+            raise EtdError(
+                f"{path} is missing. Run `dvc pull` to fetch it, "
+                f"or delete {_pointer(path)} to go on without it."
+            )
+        if path.is_relative_to(STAND_INS):
+            raw = RAW / path.relative_to(STAND_INS)
+            if not (raw.exists() or is_linked(raw.parent)):
+                _link(raw, path)
+    for raw in raw_files():
+        if not raw.exists() and raw.resolve().is_relative_to(STAND_INS.resolve()):
+            raw.unlink()  # A checkout has removed the stand-in that etd linked this to.
+
+
+def merge_outcomes() -> None:
+    """Give each store any visits that only DVC's copy has, and then renew the copy."""
+    for name in {
+        path.name for folder in (OUTCOMES, OUTCOME_COPIES) for path in folder.glob("*.json")
+    }:
+        store, copy = OUTCOMES / name, OUTCOME_COPIES / name
+        if file_hash(store) != file_hash(copy):
+            if copy.exists():
+                from etd.field.outcomes import merge_stores  # Most runs need not load pandas.
+
+                merge_stores(store, copy)
+            with atomic_path(copy) as scratch:
+                shutil.copyfile(store, scratch)
+
+
+def borrow_unversioned_files(workspace: Path) -> None:
+    """`dvc exp run --temp` works in a copy, which lacks the files whose pointers git lacks."""
+    receive_pulled_files()
+    for folder in filter(Path.exists, [workspace / RAW, workspace / OUTCOMES]):
+        for source in visible_files(folder):
+            if source.exists() and not (path := source.relative_to(workspace)).exists():
+                _link(path, source)
+
+
+def _tracked_path(raw: Path) -> Path:
+    if not is_linked(raw):
+        return raw
+    stand_in = STAND_INS / raw.relative_to(RAW)
+    if stand_in.resolve() != raw.resolve():
+        _link(stand_in, raw)
+    return stand_in
+
+
+def version_supplied_files() -> None:
+    """Put new and changed files in DVC's cache, and delete the pointers of removed ones."""
+    for folder in (RAW, OUTCOMES):
+        folder.mkdir(parents=True, exist_ok=True)
+    files = [*map(_tracked_path, raw_files()), *OUTCOME_COPIES.glob("*.json")]
+    for path in _pointed_files() - set(files):
+        _pointer(path).unlink()
+        if path.is_relative_to(STAND_INS):
+            path.unlink(missing_ok=True)
+    changed = [path for path in files if not _is_stored(path)]
+    for path in changed:
+        output = {"path": os.path.relpath(path, _pointer(path).parent), "hash": "md5"}
+        write_yaml(_pointer(path), {"outs": [output], "meta": {"sha256": file_hash(path)}})
+    if changed:
+        _run_module("etd.pipeline.store_files", *map(_pointer, changed))
+    write_json(SEEN, list(map(str, files)))
 
 
 def check_params() -> None:
-    """DVC's first stage."""
-    with exit_on_user_error():
-        prepare_workspace(load_jobs())
-        if not RAW_POINTER.exists():
-            _dvc("add", RAW)
-
-
-def commit_current_stages(jobs: Jobs) -> None:
-    """Put in DVC's cache and lock what Snakemake made, or `dvc push` would leave it behind."""
-    is_current.cache_clear()
-    targets, is_main_whole = [CHECK_STAGE], True
-    for rule, values, stage_jobs in _stages(jobs, ""):
-        if all(map(is_current, stage_jobs)):
-            tidy_folders(rule, values, jobs.by_rule[rule.name])
-            suffix = "-".join(values[name] for name in looped(rule, ""))
-            targets.append(f"{rule.name}@{suffix}" if suffix else rule.name)
-        else:
-            is_main_whole = False
-    # Naming each stage makes DVC read the whole project for each.
-    targets = ["dvc.yaml"] if is_main_whole else targets
-    if all(map(is_current, jobs.under(REPRODUCE_ROOT))):
-        _update(Path(REPRODUCE_ROOT, "dvc.yaml"), dvc_yaml(REPRODUCE_ROOT))
-        targets.append(f"{REPRODUCE_ROOT}dvc.yaml")
-    if RAW_POINTER.exists():
-        targets.append(str(RAW_POINTER))
-    else:
-        _dvc("add", RAW)
-    _dvc("commit", "--force", *targets)
+    """The first stage of etd 0.1.0 calls this, and so learns how to upgrade."""
+    sys.exit(f"Error: {UPGRADE_ADVICE}")

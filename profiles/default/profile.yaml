@@ -5,3 +5,5 @@ nolock: true
 # The default scheduler starts a solver process each time a job ends.
 scheduler: greedy
 quiet: [rules, host]
+# Otherwise, each `run:` block starts another Snakemake.
+force-use-threads: true

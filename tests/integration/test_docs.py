@@ -67,27 +67,36 @@ def test_outcomes_in_the_pipeline(tmp_path):
     params = TINY_PARAMS | {"experiments": {}, "inspections": inspections}
     workspace = Workspace.create(tmp_path / "inspections", params)
     homes = demo_homes(60, 40, 1, seed=0)
-    (workspace.path / "data/raw").mkdir()
     write_readings(homes.kwh, homes.ids, homes.dates, workspace.path / "data/raw/sgcc/homes.csv")
     workspace.shell("etd run")
     workspace.commit()
     visits = workspace.path / "inspections/homes/visits.csv"
-    planned = visits.read_bytes()
     filled = pd.read_csv(visits).assign(outcome="clean", visit_date="2018-07-20")
-    filled.to_csv(workspace.path / "filled.csv", index=False)
-
-    assert "up to date" in workspace.shell("dvc status write_report")
     filled.to_csv(visits, index=False)
-    for command in ("etd run", "dvc repro"):
-        assert "has been filled in" in workspace.shell(command, should_fail=True)
-        assert set(pd.read_csv(visits)["outcome"]) == {"clean"}
+    typed = visits.read_bytes()
+    assert workspace.computed_by("dvc exp run -n before -S models.knn.neighbours=5") == set()
 
-    visits.write_bytes(planned)
     commands = blocks("docs/pipeline.md", "sh", "## Inspections in the pipeline")[0]
     assert re.search(rf"visits +0 +{len(filled)} ", workspace.shell(f"set -e\n{commands}"))
+    assert len(list(visits.parent.glob("*/visits.csv"))) == 1
+    store = workspace.path / "data/outcomes/homes.json"
+    recorded = store.read_bytes()
+
+    workspace.shell(f"dvc remote add -d store {tmp_path}/remote && dvc push")
+    workspace.commit()
+    assert filled["meter_id"][0] not in workspace.shell("git log --all -p -- . :!etd")
+    workspace.shell("git clone -q . ../clone")
+    clone = Workspace(tmp_path / "clone")
+    assert clone.computed_by("dvc pull && dvc repro") == set()
+    assert (clone.path / "data/outcomes/homes.json").read_bytes() == recorded
+    assert (clone.path / "inspections/homes/visits.csv").exists()
+
+    workspace.shell("dvc exp apply before && dvc checkout --force")
+    workspace.shell("snakemake --delete-all-output")
+    assert (visits.read_bytes(), store.read_bytes()) == (typed, recorded)
 
 
-@pytest.mark.parametrize("addition", blocks("docs/pipeline.md", "yaml"))
+@pytest.mark.parametrize("addition", blocks("docs/pipeline.md", "yaml")[:-1])
 def test_parameter_examples_are_valid(addition):
     yaml = YAML(typ="safe")
     params = yaml.load(CHECKOUT / "params.yaml")

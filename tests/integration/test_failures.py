@@ -1,15 +1,13 @@
 """Runs that are killed, interrupted, doubled or given bad input."""
 
 import os
+import re
 import signal
 import time
 
 import pytest
 
-from etd.pipeline.jobs import load_jobs
-from etd.pipeline.records import record_holds
-from etd.pipeline.stages import stage_rules
-from tests.integration.workspace import TINY_PARAMS, TOOLS, Workspace
+from tests.integration.workspace import KNN_ONWARDS, TINY_PARAMS, TOOLS, Workspace
 
 either_tool = pytest.mark.parametrize("tool", TOOLS)
 
@@ -51,11 +49,7 @@ def test_a_run_ended_mid_write_keeps_old_results_and_resumes(workspace, tool, en
     assert scores.read_bytes() == before
 
     (workspace.path / "pause").unlink()
-    assert workspace.computed_by(tool) == {
-        "fit_model sgcc knn",
-        "evaluate_model sgcc knn",
-        "write_report",
-    }
+    assert workspace.computed_by(tool) == KNN_ONWARDS
     assert scores.read_bytes() != before
     assert not list(scores.parent.glob("*.partial"))
     assert "up to date" in workspace.shell("dvc status")
@@ -80,9 +74,7 @@ def test_config_on_the_command_line_is_refused(workspace):
     assert "params.yaml" in workspace.shell("snakemake -c1 --config seed=1", should_fail=True)
 
 
-def test_every_kind_of_step_killed_mid_write_leaves_nothing_whole_and_resumes(
-    tmp_path, monkeypatch
-):
+def test_every_kind_of_step_killed_mid_write_leaves_nothing_whole_and_resumes(tmp_path):
     plan = {"visits": 2, "tariff": 0.2, "visit_cost": 1}
     params = TINY_PARAMS | {
         "demo": {"consumers": 100, "consumer_days": 21},
@@ -90,22 +82,31 @@ def test_every_kind_of_step_killed_mid_write_leaves_nothing_whole_and_resumes(
         "inspections": {"town": {"dataset": "sgcc", "plan": plan}},
     }
     workspace = Workspace.create(tmp_path / "killed", params)
+    # Each job's first attempt is killed as it moves its first half-written output into place.
     (workspace.path / "sitecustomize.py").write_text(
-        "import os\n"
-        "def killed(source, target):\n"
+        "import os, sys\n"
+        "replace = os.replace\n"
+        "def killed_once(source, target):\n"
+        "    frame = sys._getframe()\n"
+        "    while 'job' not in frame.f_locals:\n"
+        "        frame = frame.f_back\n"
+        "    job = frame.f_locals['job']\n"
+        "    if target not in job.outputs.values() or os.path.exists(f'killed {job}'):\n"
+        "        return replace(source, target)\n"
+        "    if not any(path.exists() for path in (*job.outputs.values(), job.record)):\n"
+        "        open(f'killed {job}', 'w').close()\n"
         "    os.truncate(source, os.path.getsize(source) // 2)\n"
         "    os.kill(os.getpid(), 9)\n"
-        "if 'KILL' in os.environ:\n"
-        "    os.replace = killed\n"
+        "def watched(source, target):\n"
+        "    return (replace if os.path.isabs(target) else killed_once)(source, target)\n"
+        "if 'etd.pipeline.worker' in sys.orig_argv:\n"
+        "    os.replace = watched\n"
     )
-    monkeypatch.chdir(workspace.path)
-    jobs = load_jobs().under("")
-    assert {job.rule for job in jobs} == {rule.name for rule in stage_rules("")}
-    for job in jobs:
-        chosen = " ".join(f"{name}={value}" for name, value in job.wildcards.items())
-        script = f"sh workflow/python.sh workflow/scripts/{job.rule}.py {chosen}"
-        workspace.shell(f"KILL=1 {script}", should_fail=True)
-        assert not any(path.exists() for path in (*job.outputs.values(), job.record))
-        assert workspace.computed_by(script) == {str(job)}
-        assert record_holds(job)
+    output = workspace.shell("snakemake --cores all --retries 1")
+    jobs = re.findall(r"^(.+): running$", output, re.M)
+    killed = [path.name.removeprefix("killed ") for path in workspace.path.glob("killed *")]
+    assert sorted(jobs) == sorted(killed * 2)
+    rules = {path.stem for path in workspace.path.glob("workflow/scripts/*.py")}
+    assert {job.split()[0] for job in jobs} == rules - {"tabulate_studies"}
+    assert "Nothing to be done" in workspace.shell("snakemake --cores all")
     assert not list(workspace.path.rglob("*.partial"))

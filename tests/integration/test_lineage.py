@@ -6,10 +6,9 @@ import re
 import pytest
 
 from tests.integration.manual import blocks
-from tests.integration.workspace import TINY_PARAMS, TOOLS, Workspace
+from tests.integration.workspace import CHECKOUT, KNN_ONWARDS, TINY_PARAMS, TOOLS, Workspace
 
 either_tool = pytest.mark.parametrize("tool", TOOLS)
-KNN_ONWARDS = {"fit_model sgcc knn", "evaluate_model sgcc knn", "write_report"}
 
 
 def other(tool):
@@ -17,6 +16,7 @@ def other(tool):
 
 
 def test_after_snakemake_neither_tool_has_work(workspace):
+    assert (workspace.path / "dvc.yaml").read_text() == (CHECKOUT / "dvc.yaml").read_text()
     assert "Data and pipelines are up to date" in workspace.shell("dvc status")
     assert "Running stage" not in workspace.shell("dvc repro")
     assert "Nothing to be done" in workspace.shell("snakemake --cores all")
@@ -29,7 +29,8 @@ def test_dvc_alone_gives_the_same_metrics_and_leaves_snakemake_no_work(first_run
     for model in ("knn", "xgboost"):
         assert fresh.metrics(model) == first_run.metrics(model)
     assert "Nothing to be done" in fresh.shell("snakemake --cores all")
-    assert "nfiles: 1" in (fresh.path / "data/raw.dvc").read_text()
+    (pointer,) = fresh.path.glob("data/pointers/raw/sgcc/*.dvc")
+    assert "md5: " in pointer.read_text()
 
 
 @either_tool
@@ -132,9 +133,10 @@ def test_the_demo_with_its_empty_raw_folder_is_pulled_too(tmp_path):
 
 def test_own_estimator_joins_and_a_removed_model_leaves(workspace):
     (workspace.path / "mine.py").write_text(
-        "from sklearn.tree import DecisionTreeClassifier\n"
-        "def tree(depth):\n    return DecisionTreeClassifier(max_depth=depth)\n"
+        "from sklearn.tree import DecisionTreeClassifier\nfrom helper import EXTRA\n"
+        "def tree(depth):\n    return DecisionTreeClassifier(max_depth=depth + EXTRA)\n"
     )
+    (workspace.path / "helper.py").write_text("EXTRA = 0\n")
     entry = "  mine: {estimator: mine.tree, arguments: {depth: 2}}"
     workspace.edit("params.yaml", "  knn:\n    neighbours: 5", entry)
     mine_onwards = {job.replace("knn", "mine") for job in KNN_ONWARDS}
@@ -142,7 +144,10 @@ def test_own_estimator_joins_and_a_removed_model_leaves(workspace):
     leaderboard = (workspace.path / "reports/leaderboard.md").read_text()
     assert "| mine |" in leaderboard
     assert "| knn |" not in leaderboard
+    assert not list(workspace.path.glob("[dmp]*/**/knn.*"))
     workspace.edit("mine.py", "=depth", "=depth + 3")
+    assert workspace.computed_by("dvc") == mine_onwards
+    workspace.edit("helper.py", "0", "-4")
     assert workspace.computed_by("dvc") == mine_onwards
 
 
@@ -158,8 +163,46 @@ def test_the_readme_comparison(workspace):
     assert "precision" in plots
 
 
-def test_a_script_run_by_hand_deletes_nothing(workspace):
-    (workspace.path / "models/sgcc/notes.txt").write_text("mine")
-    before = set(workspace.path.rglob("*"))
-    workspace.shell("sh workflow/python.sh workflow/scripts/fit_model.py model=knn")
-    assert before <= set(workspace.path.rglob("*"))
+@pytest.mark.parametrize(
+    "command", ["snakemake --cores all --forcerun fit_model", "dvc repro -f -s fit_model"]
+)
+def test_forced_jobs_are_computed_again(workspace, command):
+    assert workspace.computed_by(command) == {"fit_model sgcc knn", "fit_model sgcc xgboost"}
+
+
+def test_comments_and_unused_code_rerun_no_fit(workspace):
+    with (workspace.path / "etd/models/knn.py").open("a") as module:
+        module.write("# A comment.\n")
+    with (workspace.path / "etd/simulate/attacks.py").open("a") as module:
+        module.write("UNUSED = 1\n")
+    assert workspace.computed_by("snakemake") <= {"make_examples sgcc", "write_report"}
+
+
+def test_the_manuals_own_rule_follows_its_code_and_section_under_both_tools(workspace):
+    heading, table = "## Your own rule", workspace.path / "tables/passed.md"
+    rule, script = blocks("docs/pipeline.md", "python", heading)
+    (workspace.path / "workflow/rules/passed.smk").write_text(
+        f"{rule}\nrule count:\n    input: rules.list_passed.output\n    output: 'count.txt'\n"
+        "    shell: 'wc -l < {input} > {output}'\n"
+    )
+    (workspace.path / "workflow/scripts/list_passed.py").write_text(script)
+    with (workspace.path / "params.yaml").open("a") as params:
+        params.write(blocks("docs/pipeline.md", "yaml", heading)[0])
+    assert workspace.computed_by("dvc") == {"list_passed", "count"}
+    assert table.read_text() == ""
+    assert "up to date" in workspace.shell("dvc status list_passed count")
+
+    workspace.edit("params.yaml", "least_roc_auc: 0.8", "least_roc_auc: 0")
+    assert workspace.computed_by("snakemake") == {"list_passed", "count"}
+    assert (workspace.path / "count.txt").read_text().strip() == "2"
+    workspace.edit("workflow/scripts/list_passed.py", '"- ', '"* ')
+    assert workspace.computed_by("dvc") == {"list_passed", "count"}
+    assert table.read_text().startswith("* ")
+    workspace.edit("workflow/rules/passed.smk", "wc -l", "wc -c")
+    assert workspace.computed_by("snakemake") == {"count"}
+
+
+def test_the_workflow_passes_the_linter_and_has_a_small_picture(workspace):
+    assert "good condition" in workspace.shell("snakemake --lint")
+    workspace.edit("params.yaml", "neighbours: 5", f"grid: {{neighbours: {list(range(1, 13))}}}")
+    assert workspace.shell("snakemake --dag").count("label = ") < 15

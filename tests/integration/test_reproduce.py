@@ -1,7 +1,5 @@
 """The `reproduce` target, with every study's model swapped for a quick one."""
 
-from etd.pipeline.rules import REPRODUCE_ROOT
-from etd.pipeline.stages import stage_rules
 from tests.integration.workspace import TINY_PARAMS, Workspace
 
 QUICK_MODELS = """
@@ -22,16 +20,10 @@ def test_both_studies_are_tabulated_and_versioned(tmp_path):
     with (workspace.path / "etd/pipeline/studies.py").open("a") as studies:
         studies.write(QUICK_MODELS)
     workspace.edit("etd/evaluate/settings.py", "default=200", "default=20")
-    # A process for each rule, as under DVC: Snakemake would start one for each of 200 jobs.
-    early = ["make_demo", "ingest_file", "join_files"]
-    for rule in early + [rule.name for rule in stage_rules(REPRODUCE_ROOT)][:-2]:
-        root = "" if rule in early else f"root={REPRODUCE_ROOT}"
-        workspace.shell(f"sh workflow/python.sh workflow/scripts/{rule}.py {root}")
 
-    assert workspace.computed_by("etd run reproduce") == {
-        "write_report reproduce/",
-        "tabulate_studies reproduce/",
-    }
+    computed = workspace.computed_by("etd run reproduce")
+    assert {"write_report reproduce/", "tabulate_studies"} <= computed
+    assert "up to date" in workspace.shell("dvc status reproduce/dvc.yaml join_files")
     tables = (workspace.path / "reproduce/reports/studies.md").read_text()
     assert "SYNTHETIC" in tables
     assert tables.count("\n## Study") == 7

@@ -15,12 +15,17 @@ from etd.datasets.demo import demo_consumers, write_sgcc_table
 from etd.pipeline.workspace import create_workspace
 
 CHECKOUT = Path(__file__).parents[2]
+CHECKOUT_FILES = (
+    *("Snakefile", "dvc.yaml", "requirements.txt", ".gitignore"),
+    *("data/watched_raw", "data/raw/.gitkeep", "data/outcomes/.gitkeep"),
+)
 TOOLS = {"snakemake": "snakemake --cores all", "dvc": "dvc repro"}
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     **{f"GIT_{role}_NAME": "test" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "test@example.invalid" for role in ("AUTHOR", "COMMITTER")},
 }
+KNN_ONWARDS = {"fit_model sgcc knn", "evaluate_model sgcc knn", "draw_figures sgcc", "write_report"}
 TINY_PARAMS = {
     "seed": 0,
     "datasets": {"sgcc": {}},
@@ -36,15 +41,18 @@ class Workspace:
 
     @classmethod
     def create(cls, path, params=TINY_PARAMS):
-        shutil.copytree(CHECKOUT / "etd", path / "etd")
-        for name in ("requirements.txt", "dvc.yaml"):
-            shutil.copy(CHECKOUT / name, path)
+        for name in ("etd", "workflow"):
+            shutil.copytree(CHECKOUT / name, path / name)
+        (path / "data/raw").mkdir(parents=True)
+        (path / "data/outcomes").mkdir()
+        for name in CHECKOUT_FILES:
+            shutil.copy(CHECKOUT / name, path / name, follow_symlinks=False)
         YAML().dump(params, path / "params.yaml")
         create_workspace(path)
         return cls(path)
 
     def copy(self, path):
-        return Workspace(shutil.copytree(self.path, path))
+        return Workspace(shutil.copytree(self.path, path, symlinks=True))
 
     def add_consumers(self, name, rows, seed=0):
         consumers = demo_consumers(300, 21, seed).take(rows)

@@ -1,3 +1,7 @@
-from etd.pipeline.runner import main
+from etd.pipeline.job import Job
+from etd.read.options import ReadOptions
+from etd.read.parts import ingest_part
 
-main("ingest_file")
+
+def run(job: Job) -> None:
+    ingest_part(job.input("file"), job.outputs["part"], ReadOptions(**job.params["options"]))

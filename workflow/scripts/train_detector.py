@@ -1,3 +1,10 @@
-from etd.pipeline.runner import main
+from etd.detector.batch import train_files
+from etd.field.labels import labeller
+from etd.pipeline.job import Job
+from etd.read.options import ReadOptions
 
-main("train_detector")
+
+def run(job: Job) -> None:
+    relabel = labeller(job.optional_input("outcomes"))
+    model = train_files(job.inputs["readings"], ReadOptions(), job.params["seed"], relabel)
+    model.save(job.outputs["model"])

@@ -8,13 +8,14 @@ from click.testing import CliRunner
 
 from etd.cli.main import MODULE_OF_COMMAND, cli
 from etd.errors import EtdError
-from etd.pipeline.hashes import code_hashes, file_hash
-from etd.pipeline.jobs import load_jobs
+from etd.pipeline.code import code_hashes, find_import
+from etd.pipeline.hashes import file_hash
 from etd.pipeline.params import load_params
-from etd.pipeline.rules import RULES
-from etd.pipeline.stages import dvc_yaml
+from etd.pipeline.sources import find_sources
 from etd.pipeline.workspace import create_workspace
 from tests.integration.workspace import CHECKOUT
+
+SCRIPTS = CHECKOUT / "workflow/scripts"
 
 
 @pytest.fixture
@@ -26,14 +27,6 @@ def folder(tmp_path, monkeypatch):
 
 def edit_params(old, new):
     Path("params.yaml").write_text(Path("params.yaml").read_text().replace(old, new, 1))
-
-
-def test_the_committed_dvc_yaml_and_scripts_are_current():
-    assert (CHECKOUT / "dvc.yaml").read_text() == dvc_yaml("")
-    assert {path.stem for path in CHECKOUT.glob("workflow/scripts/*.py")} == {
-        *RULES,
-        "check_params",
-    }
 
 
 @pytest.mark.parametrize(
@@ -68,11 +61,11 @@ def test_a_raw_file_outside_every_dataset_is_never_ignored(folder, stray):
     Path(stray).parent.mkdir(parents=True)
     Path(stray).touch()
     with pytest.raises(EtdError, match=f"{stray} belongs to no dataset"):
-        load_jobs()
+        find_sources(load_params())
 
 
 def test_a_models_code_is_its_own_module_and_what_that_imports():
-    code = code_hashes(("etd.pipeline.steps.fit_model", "etd.models.cnn_lstm"))
+    code = code_hashes(find_import("etd.models.cnn_lstm") | {SCRIPTS / "fit_model.py"})
     assert {"etd/models/cnn_lstm.py", "etd/models/base/network.py", "keras"} <= set(code)
     assert not {"etd/models/lstm.py", "etd/evaluate/metrics.py", "catboost"} & set(code)
 
@@ -80,7 +73,20 @@ def test_a_models_code_is_its_own_module_and_what_that_imports():
 def test_an_ingests_code_has_every_layout_though_no_module_names_them():
     layouts = {f"etd/read/layouts/{path.name}" for path in CHECKOUT.glob("etd/read/layouts/*.py")}
     assert "etd/read/layouts/nem12.py" in layouts
-    assert layouts <= set(code_hashes(("etd.pipeline.steps.ingest_file",)))
+    assert layouts <= set(code_hashes(frozenset([SCRIPTS / "ingest_file.py"])))
+
+
+@pytest.mark.parametrize(
+    "statement", ["import kit.deep", "from kit import deep", "from kit.deep import x", "import kit"]
+)
+def test_a_users_code_includes_all_that_it_imports(tmp_path, statement):
+    (tmp_path / "kit").mkdir()
+    (tmp_path / "kit/__init__.py").touch()
+    (tmp_path / "kit/deep.py").write_text("from .deeper import x")
+    (tmp_path / "kit/deeper.py").write_text("import numpy\nfrom etd import Lookout")
+    (tmp_path / "script.py").write_text(f"def run():\n    {statement}")
+    code = code_hashes(frozenset([tmp_path / "script.py"]))
+    assert {"deeper.py", "lookout.py", "numpy"} <= {Path(name).name for name in code}
 
 
 def test_a_large_file_is_hashed_again_when_only_its_content_changes(folder):
@@ -98,7 +104,7 @@ def test_init_keeps_a_users_files(folder):
     Path("Snakefile").unlink()
     assert "Kept your params.yaml" in CliRunner().invoke(cli, ["init", "."]).output
     assert Path("params.yaml").read_text() == "mine"
-    assert Path("Snakefile").read_text() == (CHECKOUT / "Snakefile").read_text()
+    assert "include: ETD_SNAKEFILE" in Path("Snakefile").read_text()
 
 
 @pytest.mark.parametrize("command", MODULE_OF_COMMAND)

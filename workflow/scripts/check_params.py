@@ -1,3 +1,0 @@
-from etd.pipeline.versioning import check_params
-
-check_params()
