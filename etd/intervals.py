@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,23 @@ _MONTH_STARTS_S = (
 _MONTH_OF_DAY = (
     np.roll(np.arange(-730, (LAST_YEAR - 1967) * 365), -730).astype("M8[D]").astype("M8[M]")
 )
+_SECONDS = np.arange(1, DAY_S + 1)
+_STEPS_S = np.array(
+    [
+        *_SECONDS[DAY_S % _SECONDS == 0],
+        7 * DAY_S,
+        14 * DAY_S,
+        *(MONTH_S * np.array([1, 2, 3, 6, 12])),
+    ]
+)
+_EDGES_S = np.sqrt(_STEPS_S[:-1] * _STEPS_S[1:].astype(float))
+# Readings two to five days apart are a daily meter with gaps.
+_EDGES_S[_STEPS_S[:-1] == DAY_S] = 5.5 * DAY_S
+
+
+def nearest_step(apart_s: Any) -> Any:
+    """The usual time between readings that is nearest to each of these."""
+    return _STEPS_S[np.searchsorted(_EDGES_S, apart_s)]
 
 
 def interval_seconds(text: str) -> int:

@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from etd.read.options import ReadOptions
 
 Settings = TypeVar("Settings")
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -17,32 +21,27 @@ meter_paths = click.argument("paths", nargs=-1, required=True, type=click.Path(p
 model_file = click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 
 
-def _one_of(*choices: str) -> dict[str, Any]:
-    return {"type": click.Choice(choices, case_sensitive=False), "metavar": "|".join(choices)}
+def _click_settings(field: FieldInfo) -> dict[str, Any]:
+    """What click needs to know of a field of ReadOptions."""
+    kinds = get_args(field.annotation) if field.default is None else (field.annotation,)
+    extra: Any = field.json_schema_extra
+    settings = {"help": field.description, "metavar": extra["metavar"]}
+    if get_origin(kinds[0]) is Literal:
+        choices = get_args(kinds[0])
+        settings |= {
+            "type": click.Choice(choices, case_sensitive=False),
+            "metavar": "|".join(choices),
+        }
+    elif get_origin(kinds[0]) is tuple:
+        settings["multiple"] = True
+    elif kinds[0] is Path:
+        settings["type"] = EXISTING_FILE
+    elif kinds[0] is bool:
+        settings["is_flag"] = True
+    return settings
 
 
-# A key for each field of ReadOptions, which is too slow to import for --help.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "interval": {"metavar": "SPAN", "help": "Coarsen to 30min, 1h, 1d, 1month..."},
-    "downsample": _one_of("mean", "sample") | {"help": "Mean power (default), or one sample."},
-    "timezone": {"metavar": "ZONE", "help": "The meters' zone, such as Europe/London."},
-    "unit": _one_of("kWh", "Wh", "MWh", "kW", "W", "MW") | {"help": "If the header has none."},
-    "readings": _one_of("interval", "register") | {"help": "Use per interval, or a running total."},
-    "stamps": _one_of("start", "end") | {"help": "The end of its interval that a stamp marks."},
-    "date_order": _one_of("dmy", "mdy", "ymd") | {"help": "How to read 01/02/2024."},
-    "decimal": _one_of(".", ",") | {"help": "The decimal mark, if 1,234 could be either."},
-    "repeats": _one_of("first", "last", "mean", "sum", "drop")
-    | {"help": "What to keep of different values for one stamp."},
-    "channel": {"metavar": "NAMES", "help": "The channels that are consumption, such as E1,E2."},
-    "id_column": {"metavar": "COLUMN", "help": "The meter's id, by name or number."},
-    "time_column": {"metavar": "COLUMN", "help": "The date or timestamp."},
-    "value_column": {"metavar": "COLUMN", "help": "The reading."},
-    "label_column": {"metavar": "COLUMN", "help": "The label: 1 for theft, 0 for honest."},
-    "labels": {"type": EXISTING_FILE, "help": "A table of ids and labels."},
-    "attributes": {"type": EXISTING_FILE, "help": "A table of ids and attributes."},
-    "exact_ids": {"is_flag": True, "help": "Ids that differ in letter case are different meters."},
-    "encoding": {"metavar": "NAME", "help": "For text that is not UTF-8, such as cp1252."},
-}
+OPTIONS = {name: _click_settings(field) for name, field in ReadOptions.model_fields.items()}
 
 
 def _flag(field: str) -> str:
@@ -51,8 +50,6 @@ def _flag(field: str) -> str:
 
 def validated(kind: Callable[..., Settings], given: dict[str, Any]) -> Settings:
     """Settings from the options that were given; a bad value is named by its flag."""
-    from pydantic import ValidationError
-
     try:
         return kind(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
@@ -66,8 +63,6 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
-        from etd.read.options import ReadOptions
-
         options = validated(ReadOptions, {name: arguments.pop(name) for name in OPTIONS})
         return command(options=options, **arguments)
 

@@ -2,21 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from etd.cli.options import NEW_FILE, meter_paths, read_options
-
-if TYPE_CHECKING:
-    from etd.read.options import ReadOptions
+from etd.read.options import ReadOptions
 
 
 @click.command()
 @meter_paths
 @click.option("--json", "as_json", is_flag=True, help="Print the account as JSON.")
 @read_options
-def check(paths: tuple[Path, ...], as_json: bool, options: "ReadOptions") -> None:
+def check(paths: tuple[Path, ...], as_json: bool, options: ReadOptions) -> None:
     """Show how files are understood, and what is odd in them.
 
     \b
@@ -33,16 +30,19 @@ def check(paths: tuple[Path, ...], as_json: bool, options: "ReadOptions") -> Non
 @meter_paths
 @click.option("-o", "--out", required=True, type=NEW_FILE, help="The parquet file to write.")
 @read_options
-def ingest(paths: tuple[Path, ...], out: Path, options: "ReadOptions") -> None:
+def ingest(paths: tuple[Path, ...], out: Path, options: ReadOptions) -> None:
     """Turn meter files into one parquet of meter_id, timestamp and kwh.
 
     \b
     Example:
       etd ingest exports/ --interval 30min -o readings.parquet
     """
+    from etd.files import keep_out_of_git
     from etd.read import load
 
-    click.echo(f"{load.ingest(paths, out, options).summary()}\nWrote {out}")
+    quality = load.ingest(paths, out, options)
+    keep_out_of_git(out)
+    click.echo(f"{quality.report()}\nWrote {out}")
 
 
 @click.command()
@@ -61,4 +61,6 @@ def download(dataset: str, origin: str | None) -> None:
 
     folder = Path("data", "raw", dataset)
     files = fetch(DATASETS[dataset], folder, origin)
-    click.echo(f"{folder} holds {len(files)} file{'s' * (len(files) > 1)} of {dataset}.")
+    click.echo(
+        f"{folder} holds {len(files)} {'file' if len(files) == 1 else 'files'} of {dataset}."
+    )

@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_UNCLEAN = r'[^ -~]|^ | $|"$'
-_MAY_BE_UNCLEAN = re.compile("[^!#-~]")
+Texts = tuple[list[str], np.ndarray]
+"""A column of text: its distinct values, and each row's position among them."""
+
+_UNCLEAN = r'[^ -~]|^[ \x27]| $|"$'
+_MAY_BE_UNCLEAN = re.compile("[^!#-&(-~]")
 # The no-break space, and full-width letters and digits.
 _PLAIN = {0xA0: " "} | {0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)}
 
@@ -44,6 +48,9 @@ def clean(text: str) -> str:
     text = text.replace("\x1f", " ").strip("\0\ufeff").strip()
     if len(text) > 1 and text[-1] == '"' and text.startswith(('"', '="')):
         text = text[text.index('"') + 1 : -1].strip()
+    if text.startswith("'") and text[1:].isalnum():
+        # A spreadsheet's mark for a number that must stay text.
+        text = text[1:]
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
 
 
@@ -51,16 +58,29 @@ def clean_row(cells: list[str]) -> list[str]:
     return [clean(cell) for cell in cells] if _MAY_BE_UNCLEAN.search("".join(cells)) else cells
 
 
-def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
+def distinct(column: pa.Array) -> Texts:
     """A column's values as clean text, and each row's position among them. Null is ''."""
-    if not pa.types.is_dictionary(column.type):
-        column = pc.dictionary_encode(column)
+    is_encoded = pa.types.is_dictionary(column.type)
+    column = column if is_encoded else pc.dictionary_encode(column)
     values = column.dictionary.cast(pa.string())
+    positions = to_numpy(column.indices.cast(pa.int32()), np.int32, len(values))
+    if is_encoded:
+        # A block of a parquet file also carries the values of the blocks before it.
+        is_used = np.zeros(len(values) + 1, bool)
+        is_used[positions] = True
+        if not is_used[:-1].all():
+            values = values.take(to_arrow(np.flatnonzero(is_used[:-1])))
+            positions = (np.cumsum(is_used, dtype=np.int32) - 1)[positions]
     texts = values.to_pylist()
     if values.null_count or pc.any(pc.match_substring_regex(values, _UNCLEAN)).as_py():
         texts = [clean(text or "") for text in texts]
-    positions = to_numpy(column.indices.cast(pa.int32()), np.int32, len(texts))
-    return texts + [""] * bool(column.null_count), positions
+    return [*texts, ""] if column.null_count else texts, positions
+
+
+def map_distinct(column: pa.Array, convert: Callable[[str], Any]) -> np.ndarray:
+    """`convert` of every cell, computed once for each distinct text."""
+    texts, positions = distinct(column)
+    return np.array([convert(text) for text in texts])[positions]
 
 
 def cell_text(column: pa.Array, row: int) -> str:
@@ -75,6 +95,21 @@ def run_starts(*keys: np.ndarray) -> np.ndarray:
     for key in keys:
         is_start[1:] |= key[1:] != key[:-1]
     return np.flatnonzero(is_start)
+
+
+def distinct_rows(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct combination of keys, in sorted order, and each row's own."""
+    order = np.lexsort(keys[::-1])
+    starts = run_starts(*(key[order] for key in keys))
+    combination = np.empty(len(order), np.int32)
+    combination[order] = np.repeat(np.arange(len(starts)), run_lengths(starts, len(order)))
+    return order[starts], combination
+
+
+def over_runs(reduce: np.ufunc, values: np.ndarray, key: np.ndarray) -> np.ndarray:
+    """For each row, `reduce` over its whole run of equal keys."""
+    starts = run_starts(key)
+    return np.repeat(reduce.reduceat(values, starts), run_lengths(starts, len(key)))
 
 
 def run_lengths(starts: np.ndarray, total: int) -> np.ndarray:

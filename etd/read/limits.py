@@ -8,6 +8,8 @@ RATIO_APPLIES_FROM_BYTES = 64 << 20
 MAX_WORKBOOK_BYTES = 1 << 30
 MAX_WORKBOOK_CELLS = 50_000_000
 MAX_SPAN_YEARS = 30
+"""For daily or finer readings. Monthly ones take little room, and bills go back further."""
+MAX_BILL_MONTHS = 120
 MAX_CELLS_IN_MEMORY = 2_000_000_000
 
 MAX_GARBLED_SHARE = 0.05

@@ -10,11 +10,11 @@ from etd.read.arrays import distinct, text_array
 from etd.read.cells import numbers, stamps
 from etd.read.cells.dates import DateOrderError
 from etd.read.files.containers import open_tables
-from etd.read.files.sources import find_sources
-from etd.read.files.table import Block, Table
+from etd.read.files.inputs import find_files
+from etd.read.files.table import Block, CellTable
 
 
-def _rows(table: Table, block: Block) -> pd.DataFrame:
+def _rows(table: CellTable, block: Block) -> pd.DataFrame:
     width = len(table.names)
     cells = {column: distinct(array) for column, array in block.columns.items()}
     texts = {column: np.array(values, object)[at] for column, (values, at) in cells.items()}
@@ -32,7 +32,7 @@ def read_table(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
     Of a workbook's sheets, this reads the one with the most columns. The frame's `attrs` keep
     what `parse_numbers` needs to know of the file.
     """
-    tables = open_tables(find_sources([path])[0], encoding)
+    tables, _ = open_tables(find_files([path]).data[0], encoding)
     table = max(tables, key=lambda table: len(table.names))
     columns = range(len(table.names))
     blocks = list(table.map_blocks(columns, lambda block: _rows(table, block)))

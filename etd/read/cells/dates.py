@@ -12,24 +12,39 @@ from etd.clock import DAY_S
 ORDERS = ("dmy", "mdy", "ymd")
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (
-    "january enero januar janeiro janvier",
-    "february febrero februar fevereiro fevrier",
-    "march marzo marz marco mars",
-    "april abril avril",
-    "may mayo mai maio",
-    "june junio juni junho juin",
-    "july julio juli julho juillet",
-    "august agosto aout",
-    "september septiembre setembro septembre",
-    "october octubre oktober outubro octobre",
+    "january enero januar janeiro janvier januari gennaio janner",
+    "february febrero februar fevereiro fevrier februari febbraio",
+    "march marzo marz marco mars maart mrt marts",
+    "april abril avril aprile",
+    "may mayo mai maio mei maj maggio",
+    "june junio juni junho juin giugno",
+    "july julio juli julho juillet luglio",
+    "august agosto aout augustus augusti",
+    "september septiembre setembro septembre settembre",
+    "october octubre oktober outubro octobre ottobre",
     "november noviembre novembro novembre",
-    "december diciembre dezember dezembro decembre",
+    "december diciembre dezember dezembro decembre dicembre desember",
 )
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+")
+_WEEKDAY_NAMES = (
+    "monday montag lundi lunes lunedi segunda maandag mandag maanantai poniedzialek",
+    "tuesday dienstag mardi martes martedi terca dinsdag tisdag tirsdag tiistai wtorek",
+    "wednesday mittwoch mercredi miercoles mercoledi quarta woensdag onsdag keskiviikko sroda",
+    "thursday donnerstag jeudi jueves giovedi quinta donderdag torsdag torstai czwartek",
+    "friday freitag vendredi viernes venerdi sexta vrijdag fredag perjantai piatek",
+    "saturday samstag samedi sabado sabato zaterdag lordag lørdag lauantai sobota",
+    "sunday sonntag dimanche domingo domenica zondag sondag søndag sunnuntai niedziela",
+)
 _CLOCK = re.compile(
     r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.? ?m\.?)?"
-    r" ?(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?",
+    r" ?(?:(z|utc|gmt)|[a-z]{1,3}[sde]t|uhr|h)? ?(?:([+-])(\d\d):?(\d\d)?)?",
     re.ASCII,
+)
+DOTTED_CLOCK = r"(\d,?[ T])(?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.00)?$"
+"""The time in a stamp such as '2024-04-15 09.30' or '15/04/2024 9h30'."""
+_PERIOD = re.compile(
+    r"(?:(?:from|du|vo[nm]|del?|dal|van|fra) )?(.{6,40}?)"
+    r"(?: (?:to|au|bis|al?|tot|till?|t/m|-|~) | ?\u2013 ?|/(?=\d{4}-))(.{4,40})",
+    re.IGNORECASE,
 )
 
 
@@ -53,26 +68,33 @@ def _day(year: str, month: str | int, day: str | int) -> int | None:
         return None
 
 
-def _month_named(word: str) -> int:
-    for month, names in enumerate(_MONTH_NAMES, 1):
-        if len(word) > 2 and any(name.startswith(word) for name in names.split()):
-            return month
+def _number_named(word: str, spellings: tuple[str, ...]) -> int:
+    """The number, from 1, of the month or weekday whose name starts with the word; or 0."""
+    for number, names in enumerate(spellings, 1):
+        if any(name.startswith(word) for name in names.split()):
+            return number
     return 0
 
 
+def _without_weekday(text: str) -> str:
+    """A full date must follow, because 'mar' is both a Tuesday and March."""
+    match = re.fullmatch(r"([a-zø]{2,})(?:-feira)?[., ]+(\w+\W+\w+\W+\w.*)", text)
+    return match[2] if match and _number_named(match[1], _WEEKDAY_NAMES) else text
+
+
 def _day_with_month_name(text: str) -> int | None:
-    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
+    text = re.sub(r"(?<=\d)(st|nd|rd|th|er)\b|\bde\b", "", text)
     names, numbers = re.findall("[a-z]+", text), re.findall("[0-9]+", text)
-    if len(names) != 1 or len(numbers) not in (1, 2):
+    if len(names) != 1 or len(names[0]) < 3 or len(numbers) not in (1, 2):
         return None
     year = numbers.pop(0 if len(numbers[0]) == 4 else -1)
-    return _day(year, _month_named(names[0]), numbers[0] if numbers else 1)
+    return _day(year, _number_named(names[0], _MONTH_NAMES), numbers[0] if numbers else 1)
 
 
 @lru_cache(maxsize=1 << 16)
 def parse_date(text: str, order: str) -> int | None:
     """Days since 1970; a month gives its first day. `order` decides only dates like 01/02/24."""
-    text = _WEEKDAY.sub("", _plain(text))
+    text = _without_weekday(_plain(text))
     if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)?", text, re.ASCII):
         return _day(compact[1], compact[2], compact[3] or 1)
     if re.search("[a-z]", text):
@@ -170,11 +192,17 @@ def split_hour(head: str) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (head, None)
 
 
-def date_part(text: str) -> str:
-    head, colon, _ = text.partition(":")
-    return split_hour(head)[0] if colon else text
+def _is_stamp(text: str) -> bool:
+    head, colon, _ = re.sub(DOTTED_CLOCK, r"\1\2:\3", text[:80]).partition(":")
+    return bool(possible_days(split_hour(head)[0] if colon else head))
+
+
+def split_period(text: str) -> tuple[str, str] | None:
+    """The two ends of a period in one cell, such as 'du 01/10/23 au 31/10/23'."""
+    match = _PERIOD.fullmatch(text)
+    return (match[1], match[2]) if match and _is_stamp(match[1]) else None
 
 
 def is_date(text: str) -> bool:
-    """Whether the text is a date or a stamp, in any order."""
-    return bool(possible_days(date_part(text)))
+    """Whether the text is a date, a stamp or a period, with day and month in any order."""
+    return _is_stamp(text) or split_period(text) is not None

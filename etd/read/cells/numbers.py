@@ -106,6 +106,8 @@ def _cast(column: pa.Array) -> np.ndarray | None:
 
 
 def _cast_plain_cells(column: pa.Array, decimal: str | None, delimiter: str) -> np.ndarray | None:
+    if pa.types.is_dictionary(column.type):
+        return None
     if not pa.types.is_string(column.type):
         return _cast(column)
     if decimal == ",":

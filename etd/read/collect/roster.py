@@ -1,45 +1,46 @@
 """The meters that the files name, and what is known about each."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
-from etd.read.collect.facts import Facts
-from etd.read.quality.account import Tally
-from etd.read.readings import KEY_SEPARATOR, Batch, Readings, is_constant
+from etd.clock import DAY_S
+from etd.read.arrays import run_lengths, run_starts
+from etd.read.collect.details import Details
+from etd.read.collect.steps import natural_interval
+from etd.read.columns.ids import folded, loose
+from etd.read.readings import Batch, Meaning, Readings, compact, split_key
+from etd.read.tally import Tally
+
+_BILL_WEIGHT = 8
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 
 
 @dataclass(frozen=True)
-class Census:
-    """Meters in id order, then the ids that only a table of labels or attributes names."""
+class MeterIndex:
+    """The meters, numbered in id order, and the meter and the series of each key."""
 
     ids: list[str]
+    """The meters' ids, and then those that only a table without readings names."""
     meter_count: int
-    facts: Facts
+    details: Details
     rows_of_meter: np.ndarray
+    stated_interval_of_meter: np.ndarray
+    """Seconds, or 0 where no layout states the meter's interval."""
     meter_of_key: np.ndarray
     series_of_key: np.ndarray
-    channel_of_series: np.ndarray
-    meter_of_channel: np.ndarray
+    meter_of_series: np.ndarray
 
     def id_of_series(self, series: int) -> str:
-        return self.ids[self.meter_of_channel[self.channel_of_series[series]]]
+        return self.ids[self.meter_of_series[series]]
 
 
-def _meter_id(key: str) -> str:
-    text = key.partition(KEY_SEPARATOR)[0]
+def _meter_id(text: str) -> str:
     # A column of whole numbers with an empty cell gets saved as 11.0, 12.0.
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
-
-
-def folded(meter_id: str) -> str:
-    return meter_id.casefold().rstrip(".")
-
-
-def _loose(meter_id: str) -> str:
-    return "".join(folded(meter_id).replace("_", " ").split())
 
 
 def _ranks(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +62,8 @@ class Roster:
         self._code_of: dict[str, int] = defaultdict(count().__next__)
         self._rows = np.zeros(0, np.int64)
         self._is_meter = np.zeros(0, bool)
-        self._facts = Facts(0)
+        self._interval_s = np.zeros(0, np.int64)
+        self._details = Details(0)
 
     def enter(self, batch: Batch) -> np.ndarray:
         """The lasting code of each of the batch's keys."""
@@ -70,17 +72,27 @@ class Roster:
             spare += len(self._rows)
             self._rows = np.pad(self._rows, (0, spare))
             self._is_meter = np.pad(self._is_meter, (0, spare))
-            self._facts.grow(spare)
+            self._interval_s = np.pad(self._interval_s, (0, spare))
+            self._details.grow(spare)
         self._is_meter[codes[np.broadcast_to(batch.are_meters, len(codes))]] = True
-        if batch.facts:
-            self._facts.add(codes[batch.facts.keys], batch.facts)
+        if batch.details:
+            self._details.add(codes[batch.details.keys], batch.details)
         return codes
 
-    def count(self, readings: Readings) -> None:
-        if is_constant(readings.series):
-            self._rows[readings.series[0]] += len(readings)
-        else:
-            np.add.at(self._rows, readings.series, 1)
+    def count(self, readings: Readings, meaning: Meaning) -> None:
+        starts = run_starts(compact(readings.series))
+        keys = readings.series[starts]
+        # A bill takes the room of several readings once it is shared among its months.
+        weight = _BILL_WEIGHT if readings.step_s[0] > DAY_S else 1
+        np.add.at(self._rows, keys, weight * run_lengths(starts, len(readings)))
+        if not meaning.is_export and readings.step_s[0]:
+            interval_s = natural_interval(readings.step_s[starts], meaning.is_dataset)
+            np.maximum.at(self._interval_s, keys, interval_s)
+
+    def loose_ids(self) -> set[str]:
+        """Those of the meters so far."""
+        keys = compress(self._code_of, self._is_meter)
+        return {loose(_meter_id(split_key(key)[0])) for key in keys}
 
     def _spellings(
         self, ids: list[str], is_meter: np.ndarray, exact: bool, tally: Tally
@@ -100,19 +112,19 @@ class Roster:
         # PRECON's metadata says "House 1" for House1.csv.
         alike: dict[str, list[str]] = defaultdict(list)
         for text in meter_ids:
-            alike[_loose(text)].append(text)
+            alike[loose(text)].append(text)
         return [
-            text
-            if text in meter_ids or len(found := alike.get(_loose(text), [])) != 1
-            else found[0]
+            text if text in meter_ids or len(found := alike.get(loose(text), [])) != 1 else found[0]
             for text in ids
         ]
 
-    def census(self, exact_ids: bool, tally: Tally) -> Census:
+    def index(self, exact_ids: bool, tally: Tally) -> MeterIndex:
         keys = list(self._code_of)
         is_meter = self._is_meter[: len(keys)] & np.array([bool(key) for key in keys], bool)
-        spelled = [_meter_id(key) for key in keys]
-        spelled = self._spellings(spelled, is_meter, exact_ids, tally)
+        parts = [split_key(key) for key in keys]
+        spelled = self._spellings(
+            [_meter_id(part[0]) for part in parts], is_meter, exact_ids, tally
+        )
         meter_ids = {text for text, is_one in zip(spelled, is_meter, strict=True) if is_one}
         # In file order, which is often sorted already and then costs nothing to sort.
         in_order = dict.fromkeys(spelled)
@@ -120,24 +132,25 @@ class Roster:
         ids += sorted(t for t in in_order if t and t not in meter_ids)
         position = {text: at for at, text in enumerate([*ids, ""])}
         meter_of_key = np.array([position[text] for text in spelled], np.int32)
-        rows = self._rows[: len(keys)]
-        channels, serials = (
-            _codes([key.split(KEY_SEPARATOR)[part] if KEY_SEPARATOR in key else "" for key in keys])
-            for part in (1, 2)
-        )
+        rounded = [text for text in ids if "E+" in text and _ROUNDED.fullmatch(text)]
+        tally.note("rounded_ids", len(rounded), rounded)
+        channels, serials = (_codes([part[at] for part in parts]) for at in (1, 2))
         channel_of_key, first_keys = _ranks(meter_of_key, channels)
-        # A file without serial numbers repeats the meter's readings; it is not a second meter.
+        # A file without serial numbers repeats the meter's readings; it is not a second device.
         lowest = np.full(len(first_keys), len(keys) + 1)
         np.minimum.at(lowest, channel_of_key[serials > 0], serials[serials > 0])
         serials = np.where(serials > 0, serials, lowest[channel_of_key])
         series_of_key, series_keys = _ranks(channel_of_key, serials)
-        return Census(
-            ids,
-            len(meter_ids),
-            self._facts.regroup(meter_of_key, len(ids)),
-            np.bincount(meter_of_key, rows, len(ids) + 1).astype(np.int64),
-            meter_of_key,
-            series_of_key,
-            channel_of_key[series_keys],
-            meter_of_key[first_keys],
+        interval_s = np.zeros(len(ids) + 1, np.int64)
+        np.maximum.at(interval_s, meter_of_key, self._interval_s[: len(keys)])
+        rows = np.bincount(meter_of_key, self._rows[: len(keys)], len(ids) + 1)
+        return MeterIndex(
+            ids=ids,
+            meter_count=len(meter_ids),
+            details=self._details.regroup(meter_of_key, len(ids)),
+            rows_of_meter=rows.astype(np.int64),
+            stated_interval_of_meter=interval_s,
+            meter_of_key=meter_of_key,
+            series_of_key=series_of_key,
+            meter_of_series=meter_of_key[series_keys],
         )

@@ -3,37 +3,32 @@
 import numpy as np
 
 from etd.clock import DAY_S
-from etd.intervals import MONTH_S
+from etd.intervals import MONTH_S, nearest_step
 from etd.read.arrays import run_lengths, run_starts
 from etd.read.readings import Readings, compact, constant
 
 LOGGER_STEP_S = 300
 """Anything finer is a logger's samples rather than a meter's intervals."""
-_SECONDS = np.arange(1, DAY_S + 1)
-_STEPS_S = np.array(
-    [
-        *_SECONDS[DAY_S % _SECONDS == 0],
-        7 * DAY_S,
-        14 * DAY_S,
-        *(MONTH_S * np.array([1, 2, 3, 6, 12])),
-    ]
-)
-_EDGES_S = np.sqrt(_STEPS_S[:-1] * _STEPS_S[1:].astype(float))
-# Readings two to five days apart are a daily meter with gaps.
-_EDGES_S[_STEPS_S[:-1] == DAY_S] = 5.5 * DAY_S
+MAX_COARSE_SHARE = 1 / 3
 # So many equal steps in a row show that a meter was set to another interval.
 _REGIME_READINGS = 48
 
 
-def nearest_step(apart_s: np.ndarray) -> np.ndarray:
-    return _STEPS_S[np.searchsorted(_EDGES_S, apart_s)]
+def natural_interval(step_s: np.ndarray, is_dataset: np.ndarray | bool) -> np.ndarray:
+    """The interval that readings keep when none is asked for, or 0 for an unknown step."""
+    is_logger = (step_s > 0) & (step_s < LOGGER_STEP_S) & ~np.asarray(is_dataset)
+    return np.where(step_s > DAY_S, MONTH_S, np.where(is_logger, 1800, step_s))
 
 
-def natural_interval(step_s: int, is_dataset: bool) -> int:
-    """The interval that readings keep when none is asked for."""
-    if step_s > DAY_S:
-        return MONTH_S
-    return 1800 if step_s < LOGGER_STEP_S and not is_dataset else step_s
+def common_interval(intervals_s: np.ndarray) -> int:
+    """The coarsest of the meters' intervals, unless only a few are daily or monthly.
+
+    Those few would cost all the others the shape of their days, or the days themselves.
+    """
+    for limit_s in (DAY_S, MONTH_S):
+        if np.mean(intervals_s >= limit_s) <= MAX_COARSE_SHARE:
+            return int(intervals_s[intervals_s < limit_s].max())
+    return MONTH_S
 
 
 def _elect(owners: np.ndarray, steps_s: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -11,10 +11,20 @@ def is_skipped(relative: PurePath) -> bool:
     return is_hidden or relative.stem.lower() in NOTES
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """At any depth. Unlike `rglob`, this follows links to folders."""
-    found = []
+def walk(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The visible files at any depth, and what was skipped. This follows links to folders."""
+    visible, skipped = [], []
     for path in sorted(folder.iterdir()):
-        if not is_skipped(PurePath(path.name)):
-            found += visible_files(path) if path.is_dir() else [path]
-    return found
+        if is_skipped(PurePath(path.name)):
+            skipped.append(path)
+        elif path.is_dir():
+            deeper, skipped_deeper = walk(path)
+            visible += deeper
+            skipped += skipped_deeper
+        else:
+            visible.append(path)
+    return visible, skipped
+
+
+def visible_files(folder: Path) -> list[Path]:
+    return walk(folder)[0]

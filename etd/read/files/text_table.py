@@ -17,10 +17,10 @@ import pyarrow.csv
 
 from etd.read.arrays import clean_row, text_array, to_arrow
 from etd.read.files.header import MAX_TITLE_ROWS, find_header
+from etd.read.files.inputs import InputFile
 from etd.read.files.lines import Lines, LinesError, not_text, read_lines
 from etd.read.files.loggers import scan_first_columns
-from etd.read.files.sources import Source
-from etd.read.files.table import SAMPLE_ROWS, Block, Result, Table
+from etd.read.files.table import SAMPLE_ROWS, Block, CellTable, Result
 from etd.read.limits import unpacked_limit
 from etd.workers import map_ahead
 
@@ -55,10 +55,10 @@ def sniff_delimiter(lines: list[str]) -> str:
     return ";" if found == "," and all(";" in line for line in filled) else found
 
 
-class TextTable(Table):
-    def __init__(self, source: Source, encoding: str, content: bytes | None = None) -> None:
+class TextTable(CellTable):
+    def __init__(self, file: InputFile, encoding: str, content: bytes | None = None) -> None:
         """`content` is comma-separated UTF-8 that stands in for the file's bytes."""
-        self.source, self._encoding, self._content = source, encoding, content
+        self.file, self._encoding, self._content = file, encoding, content
         lines = self._first_lines()
         if not any(line.strip() for line in lines):
             raise self.error("the file is empty.")
@@ -100,9 +100,9 @@ class TextTable(Table):
         if self._content is not None:
             yield from read_lines(io.BytesIO(self._content), "utf-8", len(self._content))
             return
-        with self.source.open() as stream:
-            size = self.source.path.stat().st_size
-            is_plain = not self.source.is_packed and self._encoding == "utf-8"
+        with self.file.open() as stream:
+            size = self.file.path.stat().st_size
+            is_plain = not self.file.is_packed and self._encoding == "utf-8"
             yield from read_lines(
                 stream, self._encoding, size if is_plain else unpacked_limit(size)
             )

@@ -1,164 +1,198 @@
-"""A row for each reading or bill."""
+"""A row for each reading or bill, or a row for each time with a column for each meter."""
 
+import contextlib
+import re
 from dataclasses import replace
 
-import numpy as np
-
-from etd.clock import DAY_S
-from etd.intervals import MONTH_S
-from etd.read.cells import columns, names
-from etd.read.cells.channels import id_columns
-from etd.read.cells.facts import fact_columns, label_column
-from etd.read.cells.stamps import NO_TIME
-from etd.read.cells.times import TimeColumns, dated_columns, time_columns
-from etd.read.files.table import Block, Table
-from etd.read.layouts.base.cells import Cells, When, find_unit, meaning_of, unit_column
-from etd.read.options import ReadOptions
-from etd.read.readings import Understood
-
-ORDER = 60
-
-
-def _narrow(table: Table, candidates: list[int]) -> list[int]:
-    """Keep the columns that are plainly better than the others."""
-    units = {column: names.unit_in(table.names[column]) for column in candidates}
-    with_unit = [column for column in candidates if units[column]]
-    best = with_unit or columns.named(table, names.VALUE, candidates) or candidates
-    if all(units[column] in names.POWER_UNITS for column in best):
-        # A logger's other columns are circuits within the whole house.
-        return columns.named(table, names.WHOLE_HOUSE, best) or best
-    restated = columns.named(table, names.REGISTER, best) + columns.named(table, names.DEMAND, best)
-    return [column for column in best if column not in restated] or best
+from etd.errors import EtdError
+from etd.read.cells import names
+from etd.read.cells.names import Quantity
+from etd.read.columns import choose, ids
+from etd.read.columns.channels import series_columns
+from etd.read.columns.details import detail_columns, label_column
+from etd.read.columns.facts import fact_columns
+from etd.read.columns.times import TimeColumns, is_newest_first, one_date_column, reading_times
+from etd.read.columns.values import (
+    ValueColumns,
+    consumption_columns,
+    energy_columns,
+    likeliest,
+    read_type_columns,
+    value_columns,
+)
+from etd.read.files.table import CellTable
+from etd.read.layouts.grid import Grid
+from etd.read.layouts.periods import Periods, find_periods
+from etd.read.options import HEADER, ReadOptions
+from etd.read.readings import ParsedTable
 
 
-def _value_column(table: Table, options: ReadOptions, among: list[int]) -> int | None:
-    if options.value_column is not None:
-        return columns.required(table, options.value_column, "--value-column")
-    others = [
-        c for kind in (names.EXPORT, names.NOT_ENERGY) for c in columns.named(table, kind, among)
-    ]
-    candidates = [
-        column
-        for column in among
-        if column not in others
-        and (columns.holds_numbers(table, column) or names.unit_in(table.names[column]))
-    ]
-    best = _narrow(table, candidates)
-    if len(best) > 1:
-        raise table.error(
-            f"{columns.listed(table, best)} could each be the reading. Choose with "
-            f"--value-column, such as --value-column {best[0] + 1}."
-        )
-    return best[0] if best else None
-
-
-def _id_column(times: TimeColumns, options: ReadOptions, among: list[int]) -> int | None:
-    table = times.table
-    stamps = {tuple(row[column] for column in times.wanted) for row in table.sample}
-    if len(stamps) == len(table.sample) > 2:
-        # Under the name "id", a new number for every new stamp counts the rows.
-        counters = (c for c in among if names.words(table.names[c]) == "id")
-        counters = (
-            c for c in counters if columns.is_unique(table, c) and columns.holds_numbers(table, c)
-        )
-        among = sorted(set(among) - set(counters))
-    if (found := columns.id_column(table, options, among)) is not None:
-        return found
-    if any(table.names):
-        maybe = set(columns.named(table, names.LAST_RESORT_ID, among))
-        maybe -= set(columns.named(table, names.CHANNEL))
-        return min((c for c in maybe if not columns.is_unique(table, c)), default=None)
-    texts = [c for c in among if table.texts(c) and not columns.holds_numbers(table, c)]
-    return texts[0] if len(texts) == 1 else None
-
-
-def _bill_ends(
-    times: TimeColumns, among: list[int], id_column: int | None
-) -> tuple[TimeColumns, int] | None:
-    """The column where each bill's period ends, and the seconds to add if that day is included."""
-    table = times.table
-    ends = columns.named(table, names.END, dated_columns(table, among))
-    if not ends:
-        return None
-    end_times = replace(times, date=ends[:1], clock=None)
-    start_s, end_s = (column.read(column.sample())[0] for column in (times, end_times))
-    is_known = (start_s != NO_TIME) & (end_s != NO_TIME)
-    if not is_known.any() or np.median((end_s - start_s)[is_known]) < 2 * DAY_S:
-        return None
-    ids = ["" if id_column is None else row[id_column] for row in table.sample]
-    starts = set(zip(ids, start_s, strict=True))
-    meets, follows = (len(starts & set(zip(ids, end_s + s, strict=True))) for s in (0, DAY_S))
-    return end_times, 0 if meets > follows or (end_s[is_known] % DAY_S).any() else DAY_S
-
-
-def _stamps(times: TimeColumns) -> str | None:
-    if any(names.has(names.START, times.table.names[column]) for column in times.wanted):
-        return "start"
-    texts = [text for column in times.wanted for text in times.table.texts(column)]
-    has_hour_24 = any(text.split(" ")[-1].split("T")[-1].split(":")[0] == "24" for text in texts)
-    is_day_number = len(times.date) > 1
-    is_end = any(names.has(names.END, times.table.names[column]) for column in times.wanted)
-    return "end" if is_end or (has_hour_24 and not is_day_number) else None
-
-
-def _is_meter_list(table: Table, options: ReadOptions, id_column: int | None) -> bool:
-    """Whether this is a table of labels that happens to have a date and a number."""
-    every = range(len(table.names))
-    names_reading = options.value_column or any(names.unit_in(name) for name in table.names)
-    if id_column is None or names_reading or not columns.is_unique(table, id_column):
+def _is_about_meters(table: CellTable, options: ReadOptions) -> bool:
+    """Whether this is a table of customers, inspections or events that has a date and a number."""
+    every = choose.every(table)
+    if choose.named(table, names.OUTCOME, every) and choose.named(table, names.INSPECTION, every):
+        return True
+    first = ids.named_id_column(table, every) or 0
+    is_time = choose.holds_dates(table, first) or names.has(names.TIME, table.names[first])
+    has_unique_ids = bool(table.names[first]) and not is_time and choose.is_unique(table, first)
+    has_label = label_column(table, options, every, is_per_meter=True) is not None
+    if choose.several_by_option(table, options.value_column):
+        # A column's number, unlike its name, fits any table.
+        return has_label and has_unique_ids and str(options.value_column).isdigit()
+    headers = [table.names[c] for c in energy_columns(table, every, Quantity.CONSUMPTION)]
+    if any(names.unit_in(name) or names.has(names.VALUE, name) for name in headers):
         return False
-    return label_column(table, options, every, True) is not None
+    is_log = any(choose.named(table, pattern, every) for pattern in (names.OUTCOME, names.EVENT))
+    return has_label or is_log or has_unique_ids
 
 
-def recognise(table: Table, options: ReadOptions) -> Understood | None:
-    every = list(range(len(table.names)))
-    known_id = columns.known_id_column(table, every)
-    if _is_meter_list(table, options, known_id):
+def _meter_columns(table: CellTable, options: ReadOptions, among: list[int]) -> list[int]:
+    """The columns of a table whose header names the meters, as in 'M1, M2' or '70012, 70013'."""
+    numeric = [c for c in among if choose.holds_numbers(table, c) or not table.texts(c)]
+    numeric = [column for column in numeric if names.without_unit(table.names[column])]
+    if options.id_column == HEADER and choose.by_option(table, HEADER) is None:
+        return choose.several_by_option(table, options.value_column) or numeric
+    headers = [names.without_unit(table.names[column]) for column in numeric]
+    shapes = {re.sub(r"\d+", "1", header) for header in headers}
+    is_plain = not options.id_column and not options.value_column
+    if not is_plain or ids.named_id_column(table, among) is not None or len(set(headers)) < 2:
+        return []
+    is_numbered = len(shapes) == 1 or all(len(re.findall(r"\d", name)) > 3 for name in headers)
+    is_part = any(names.is_tariff(name) or names.has(names.PART, name) for name in headers)
+    return numeric if is_numbered and not is_part and all(map(ids.looks_like_id, headers)) else []
+
+
+def _values(table: CellTable, options: ReadOptions, among: list[int]) -> ValueColumns | None:
+    """The consumption; or the exports of a table that has nothing else."""
+
+    def read_as(columns: list[int]) -> ValueColumns:
+        name = " + ".join(map(table.name, columns))
+        return value_columns(table, options, columns, among, name=name, usual_unit=None)
+
+    if options.value_column is not None:
+        if not (columns := choose.several_by_option(table, options.value_column)):
+            raise choose.absent(table, "--value-column", options.value_column)
+    else:
+        candidates = energy_columns(table, among, Quantity.CONSUMPTION)
+        columns = consumption_columns(table, options, likeliest(table, candidates, among))
+    old = choose.named(table, names.OLD_REGISTER, among)
+    if old and len(columns) == 1 and choose.named(table, names.NEW_REGISTER, columns):
+        values = read_as(columns)
+        meaning = replace(values.meaning, is_register=False)
+        return replace(values, old_register=old[0], meaning=meaning)
+    if columns:
+        return read_as(columns)
+    exported = _export_columns(table, among)
+    return replace(read_as(exported), quantity=Quantity.EXPORT) if exported else None
+
+
+def _export_columns(table: CellTable, among: list[int]) -> list[int]:
+    """What was fed into the grid, or failing that what was generated."""
+    found = energy_columns(table, among, Quantity.EXPORT)
+    best = likeliest(
+        table, choose.narrowed(found, choose.named(table, names.FEED_IN, found)), among
+    )
+    return best if all(names.is_tariff(table.names[column]) for column in best) else best[:1]
+
+
+def _exports(values: ValueColumns, among: list[int]) -> ValueColumns | None:
+    table = values.table
+    if not (columns := _export_columns(table, among)):
         return None
-    times = time_columns(table, options, [column for column in every if column != known_id])
+    header = table.names[columns[0]]
+    if not names.unit_in(header) and names.unit_in(table.names[values.columns[0]]):
+        return None
+    meaning = (
+        replace(values.meaning, is_register=True) if names.has(names.REGISTER, header) else None
+    )
+    exports = replace(values, columns=columns, unit=names.unit_in(header) or values.unit)
+    return replace(exports, meaning=meaning or values.meaning, old_register=None).as_exports()
+
+
+def _revision(table: CellTable, options: ReadOptions, among: list[int]) -> TimeColumns | None:
+    """The column that says when each row was last corrected, if its dates need no asking."""
+    for column in choose.named(table, names.REVISION, among):
+        if choose.holds_dates(table, column):
+            with contextlib.suppress(EtdError):
+                return one_date_column(table, column, options)
+    return None
+
+
+def _with_periods(values: ValueColumns, periods: Periods) -> ValueColumns:
+    meaning = replace(
+        values.meaning,
+        stamps=periods.stamps,
+        is_newest_first=is_newest_first(periods.start),
+        has_months=periods.months is not None,
+    )
+    if periods.are_bills and meaning.is_register is None and not meaning.may_be_register:
+        meaning = replace(meaning, is_register=False)
+    return replace(values, meaning=meaning)
+
+
+def recognise(table: CellTable, options: ReadOptions) -> ParsedTable | None:
+    if _is_about_meters(table, options):
+        return None
+    every = choose.every(table)
+    times = reading_times(
+        table, options, choose.without(every, [ids.named_id_column(table, every)])
+    )
     if times is None:
         return None
-    spare = [column for column in every if column not in times.wanted]
-    ids = id_columns(table, options, _id_column(times, options, spare), spare)
-    units, bill_ends = unit_column(table, spare), _bill_ends(times, spare, ids.id)
-    end_columns = bill_ends[0].wanted if bill_ends else []
-    spare = [column for column in spare if column not in (*ids.wanted, units, *end_columns)]
-    label = label_column(table, options, spare, False)
-    unnamed_too = columns.named(table, names.ROW_NUMBER, spare) if any(table.names) else []
-    value = _value_column(table, options, [c for c in spare if c not in (label, *unnamed_too)])
-    if value is None:
+    spare = choose.without(every, times.wanted)
+    meters = _meter_columns(table, options, spare)
+    id_column = None if meters else ids.repeating_id_column(table, options, spare, times.wanted)
+    spare = choose.without(spare, [id_column, *meters])
+    periods = find_periods(times, options, spare, id_column)
+    spare = choose.without(spare, periods.wanted)
+    series = series_columns(table, options, id_column, spare, times.wanted)
+    label = label_column(table, options, spare, is_per_meter=False)
+    among = choose.without(spare, [label, series.serial, *series.row_filter.values_of_column])
+    if meters:
+        values = value_columns(table, options, meters, among, name="meters", usual_unit=None)
+    elif (found := _values(table, options, among)) is None:
         return None
-    unit = find_unit(table, options, table.names[value], None)
-    if unit is None and units is None:
-        raise table.error(
-            f"the unit of '{table.name(value)}' is unknown. Give it with --unit kWh, Wh, kW or W."
+    else:
+        values = found
+    values = _with_periods(values, periods)
+    exports = None if meters else _exports(values, choose.without(among, values.columns))
+    read_types = read_type_columns(table, options, choose.without(among, series.channels))
+
+    taken = [*values.columns, values.unit_column, *(exports.columns if exports else ())]
+    spare = choose.without(among, [*taken, *choose.named(table, names.CHANNEL, among)])
+    details = detail_columns(table, options, choose.without(spare, read_types.columns), label)
+    details = details.without_varying(id_column)
+    facts = None
+    if id_column is not None or periods.are_bills:
+        facts = fact_columns(
+            details,
+            spare if values.old_register is None else spare + values.columns,
+            serial=series.serial,
+            decimal=values.decimal,
+            is_billing=periods.are_days_or_longer,
         )
-
-    def when(block: Block) -> When:
-        stamp_s, is_utc = times.read(block)
-        if bill_ends is None:
-            return When(stamp_s[:, None], 0, is_utc)
-        end_s = bill_ends[0].read(block)[0] + bill_ends[1]
-        is_period = (stamp_s != NO_TIME) & (end_s > stamp_s)
-        length_s = np.where(is_period, end_s - stamp_s, 0)
-        return When(np.where(is_period, stamp_s, NO_TIME)[:, None], length_s[:, None], is_utc)
-
-    facts = fact_columns(table, options, [column for column in spare if column != value], False)
-    meaning = meaning_of(table.name(value), options, _stamps(times))
-    cells = Cells(
+    parts = "tiers" if periods.are_bills and values.meaning.is_register is False else "channels"
+    grid = Grid(
         table,
         options,
-        ids,
-        facts.without_varying(ids.id),
-        [value],
-        times.wanted + end_columns,
-        when,
-        meaning,
-        unit,
-        units,
-        MONTH_S if bill_ends else 0,
+        series=series,
+        values=values,
+        time_columns=periods.wanted,
+        when=periods.read,
+        details=details,
+        read_types=read_types,
+        facts=facts,
+        exports=exports,
+        revision=_revision(table, options, spare),
+        columns_are="meters" if meters else parts,
     )
-    if bill_ends:
-        return cells.understood("a row for each bill", f"{times.name} to {bill_ends[0].name}")
-    understood = cells.understood("a row for each reading", times.name)
-    return replace(understood, timezone=times.timezone)
+    layout = "a row for each bill" if periods.are_bills else "a row for each reading"
+    used = {"--time-column", "--value-column", *periods.used_options}
+    parsed = grid.parsed("a column for each meter" if meters else layout, periods.name, used)
+    unused = likeliest(table, energy_columns(table, among, Quantity.CONSUMPTION), among)
+    unused = [c for c in choose.without(unused, values.wanted) if names.unit_in(table.names[c])]
+    if not options.value_column:
+        places = (f"{table.place()}: {table.name(column)}" for column in unused)
+        parsed.tally.note("unused_columns", len(unused), places)
+    periods.note_odd_months(parsed.tally)
+    return replace(parsed, timezone=times.timezone)

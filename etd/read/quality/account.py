@@ -1,81 +1,23 @@
 """The account of every input row, and named findings with their evidence."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
+
+import numpy as np
+
+from etd.errors import EtdError
+from etd.intervals import interval_name
+from etd.read.cells.stamps import stamp_text
+from etd.read.collect.intake import Intake
+from etd.read.collect.roster import MeterIndex
+from etd.read.quality.findings import Summary, roster_findings
+from etd.read.tally import EXAMPLES, FINDINGS, ROW_CATEGORIES, WARNINGS, Finding, Tally
 
 log = logging.getLogger(__name__)
 
-EXAMPLES = 3
-FATES = ("used", "repeated", "garbled", "missing", "excluded")
-
-FINDINGS = {
-    "garbled": "readings could not be read, and are gaps",
-    "repeats": "readings were given more than once, and count once",
-    "conflicts": "stamps have different values, and are gaps; --repeats or --timezone settles them",
-    "settled_conflicts": "stamps had different values, which were settled as asked or averaged",
-    "overlaps": "readings lie inside another reading's period, and were left out",
-    "other_channels": "readings are exports, other quantities or totals, and were kept apart",
-    "registers": "columns are running totals, and were turned into energy per interval",
-    "rollovers": "times a register rolled over",
-    "meter_swaps": "times a register was reset, swapped or misread; that interval is a gap",
-    "unread_periods": "periods between register reads are too long to place, and are gaps",
-    "thin_intervals": "intervals were less than half seen, and are gaps",
-    "utc": "columns have UTC offsets, so times and days are in UTC; --timezone gives local days",
-    "mixed_intervals": "intervals are in use, and the coarsest was taken",
-    "respelled_ids": "ids were joined to one that differs only in case or a last period",
-    "label_conflicts": "meters have both labels; the latest inspection stands, or else theft",
-    "unmatched_ids": "ids have labels or attributes but no readings",
-    "unlabelled_meters": "meters have no label",
-    "empty_meters": "meters have no readings",
-    "gaps": "intervals are missing between a meter's first and last reading",
-    "negatives": "intervals are below zero",
-    "spikes": "meters peak at over 30 times their other readings' mean",
-    "stuck_meters": "meters repeat one value above zero for a day, and at least 7 readings",
-    "dead_meters": "meters read only zero, or end in zeros for a week and at least 3 readings",
-}
-WARNINGS = {"garbled", "conflicts", "overlaps", "utc", "mixed_intervals", "unmatched_ids"}
-"""Findings that every command prints, because the user may want to act on them."""
-
-
-@dataclass
-class Finding:
-    name: str
-    count: int = 0
-    evidence: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        return f"{self.name}: {self.count:,} {FINDINGS[self.name]}"
-
-
-@dataclass
-class Tally:
-    fates: Counter[str] = field(default_factory=Counter)
-    findings: dict[str, Finding] = field(default_factory=dict)
-
-    def note(self, name: str, count: Any, evidence: Iterable[str]) -> None:
-        """Add to a finding. Only the first few items of `evidence` are ever computed."""
-        if not count:
-            return
-        finding = self.findings.setdefault(name, Finding(name))
-        finding.count += int(count)
-        room = range(EXAMPLES - len(finding.evidence))
-        finding.evidence += [text for _, text in zip(room, evidence, strict=False)]
-
-    def count(self, fate: str, rows: Any) -> None:
-        self.fates[fate] += int(rows)
-
-    def withdraw(self, rows: Any, fate: str = "repeated") -> None:
-        """Give another fate to rows that were counted as used."""
-        self.count("used", -int(rows))
-        self.count(fate, rows)
-
-    def add(self, other: "Tally") -> None:
-        self.fates.update(other.fates)
-        for finding in other.findings.values():
-            self.note(finding.name, finding.count, finding.evidence)
+FATES = ROW_CATEGORIES
+__all__ = ["FATES", "FINDINGS", "Quality"]
 
 
 @dataclass(frozen=True)
@@ -106,12 +48,12 @@ class Quality:
                 log.warning("Warning: %s. For example, %s.", finding, finding.evidence[0])
 
     def summary(self) -> str:
-        fates = ", ".join(f"{getattr(self, fate):,} {fate}" for fate in FATES)
+        counts = ", ".join(f"{getattr(self, name):,} {name}" for name in ROW_CATEGORIES)
         zone = f" ({self.timezone})" if self.timezone else ""
         return (
             f"Meters: {self.meters:,}\nInterval: {self.interval}\n"
             f"Span: {self.first} to {self.last}{zone}\nEnergy: {self.total_kwh:,.3f} kWh\n"
-            f"Readings: {self.rows:,} = {fates}"
+            f"Readings: {self.rows:,} = {counts}"
         )
 
     def report(self) -> str:
@@ -128,3 +70,31 @@ class Quality:
         ]
         findings = ["\n    ".join([f"  {found}", *found.evidence]) for found in self.findings]
         return "\n".join([*parts, self.summary(), "Findings:", *(findings or ["  none"])])
+
+
+def account(intake: Intake, index: MeterIndex, summary: Summary) -> Quality:
+    """The account of everything that was read."""
+    tally = Tally()
+    for part in (intake.tally, summary.tally, roster_findings(index, summary)):
+        tally.add(part)
+    ends_s = summary.calendar.start_s(np.array(summary.ends, int))
+    first, last = [stamp_text(seconds) for seconds in ends_s] or (None, None)
+    return Quality(
+        rows=tally.rows_by_category.total(),
+        **{category: tally.rows_by_category[category] for category in ROW_CATEGORIES},
+        meters=index.meter_count,
+        interval=interval_name(summary.calendar.interval_s) if first else None,
+        timezone=intake.timezone,
+        first=first,
+        last=last,
+        total_kwh=round(summary.total_kwh, 6),
+        findings=[tally.findings[name] for name in FINDINGS if name in tally.findings],
+        files=intake.descriptions,
+    )
+
+
+def require_energy(intake: Intake, summary: Summary) -> None:
+    if not summary.ends:
+        findings = intake.tally.findings.values()
+        causes = "".join(f" {found}, such as {found.evidence[0]}." for found in findings)
+        raise EtdError(f"{intake.place}: has no readings of consumption.{causes}")

@@ -17,6 +17,7 @@ from etd.errors import EtdError
 from etd.read.layouts import dataset
 from etd.read.load import ingest, open_meters, read_meters
 from etd.read.options import ReadOptions
+from etd.read.parts import ingest_part, join_parts
 from tests.unit.read.helpers import assert_same, findings, noise, stamps, table
 
 FORMATS = Path(__file__).parents[2] / "formats"
@@ -56,9 +57,9 @@ def test_joining_datasets_equals_ingesting_their_files_together(files):
     raw.append(files.write("Website Name,Rooms\nHouse 1,7\nHouse 3,2\n", "raw/Metadata.csv"))
     parts = [files.folder / f"{path.stem}.parquet" for path in raw]
     for path, part in zip(raw, parts, strict=True):
-        ingest([path], part, is_part=True)
+        ingest_part(path, part, ReadOptions())
     joined, together = files.folder / "joined.parquet", files.folder / "together.parquet"
-    quality = ingest(parts[::-1], joined)
+    quality = join_parts(dict(zip(raw[::-1], parts[::-1], strict=True)), joined, ReadOptions())
     assert json.dumps(quality.as_dict()) == json.dumps(ingest(raw, together).as_dict())
     assert (quality.rows, quality.used, quality.repeated, quality.garbled) == (402, 398, 2, 2)
     assert_same(read_meters([joined]), read_meters([together]))
@@ -96,19 +97,29 @@ def test_a_newer_or_altered_dataset_is_refused(files, monkeypatch):
     pq.write_table(rows, out)
     assert "out.parquet: this etd dataset is damaged" in files.refusal(out)
     with monkeypatch.context() as later:
-        later.setattr(dataset, "FORMAT_VERSION", 2)
+        later.setattr(dataset, "FORMAT_VERSION", dataset.FORMAT_VERSION + 1)
         ingest([files.write(LABELLED)], out)
     assert "out.parquet: written by a newer etd" in files.refusal(out)
 
 
 def test_a_failure_leaves_the_earlier_output_and_nothing_else(files):
-    out = files.write("earlier", "out/readings.parquet")
+    out = files.folder / "out/readings.parquet"
+    ingest([files.write(LABELLED)], out)
+    earlier = out.read_bytes()
     conflict = files.write("time,kwh\n2024-01-30,1\n2024-01-31,1\n2024-01-31,2\n")
-    with pytest.raises(EtdError):
+    with pytest.raises(EtdError, match="two different values"):
         ingest([conflict], out)
-    with pytest.raises(EtdError, match="also an input"):
-        ingest([out.parent], out)
-    assert [path.read_text() for path in out.parent.iterdir()] == ["earlier"]
+    with pytest.raises(EtdError, match="lies in the input folder"):
+        ingest([out.parent], out.with_name("new.parquet"))
+    assert [path.read_bytes() for path in out.parent.iterdir()] == [earlier]
+
+
+def test_only_a_dataset_is_replaced(files):
+    theirs = files.folder / "theirs.parquet"
+    pd.DataFrame({"meter_id": ["A"], "kwh": [1]}).to_parquet(theirs)
+    with pytest.raises(EtdError, match="will not replace it"):
+        ingest([files.write(LABELLED)], theirs)
+    assert pd.read_parquet(theirs).kwh.tolist() == [1]
 
 
 def test_a_labels_file_is_never_overwritten(files):
@@ -140,7 +151,7 @@ def test_blocks_parts_chunks_and_row_order_change_nothing(files, monkeypatch, th
     kwh[2:, 48:] = np.nan
     monkeypatch.setenv("OMP_NUM_THREADS", threads)
     monkeypatch.setattr("etd.read.files.lines.BLOCK_BYTES", 5000)
-    monkeypatch.setattr("etd.read.collect.spill.PART_ROWS", 100)
+    monkeypatch.setattr("etd.read.collect.sorter.PART_ROWS", 100)
     with open_meters([files.write("\n".join(["id,time,kwh,note", *rows, *rows[:50]]))]) as source:
         assert (len(source), findings(source.quality)) == (12, {"repeats": 50})
         for max_cells in (1, 5 * 480):

@@ -178,8 +178,9 @@ def test_labels_and_attributes_in_files_of_their_own(files):
     labels = "meter_id;inspected on;theft\nHouse1;2024-02-01;yes\nHouse2;2024-02-01;yes\n"
     labels = files.write(labels + "House2;2024-03-01;no\n", "labels.csv")
     meters, quality = files.read(files.folder / "all", labels=labels)
-    np.testing.assert_array_equal(meters.labels, [1, 0, NAN])
-    assert meters.inspected_on.astype(str).tolist() == ["2024-02-01", "2024-03-01", "NaT"]
+    np.testing.assert_array_equal(meters.labels, [1, 1, NAN])
+    assert meters.inspected_on.astype(str).tolist() == ["2024-02-01", "2024-02-01", "NaT"]
+    assert meters.inspections.label.tolist() == [1, 1, 0]
     assert meters.attributes.iloc[0].to_dict() == {"Postcode": "0123", "Rooms": 7}
     assert findings(quality) == {"unmatched_ids": 1, "unlabelled_meters": 1, "label_conflicts": 1}
 

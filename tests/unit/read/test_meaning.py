@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from etd.errors import EtdError
-from etd.read.intervals import to_interval
+from etd.meters import Meters
 from tests.unit.read.helpers import assert_same, findings, noise, stamps, table
 
 LONDON = "Europe/London"
@@ -40,14 +40,16 @@ def test_a_mostly_seen_day_is_scaled_and_a_mostly_unseen_one_is_a_gap(files):
     meters, quality = files.read(text, interval="1d")
     assert meters.kwh.tolist() == [[24, 24]]
     assert findings(quality) == {"thin_intervals": 1}
-    np.testing.assert_array_equal(to_interval(files.read(text)[0], "1d").kwh, [[24, 24, np.nan]])
+    np.testing.assert_array_equal(
+        Meters.to_interval(files.read(text)[0], "1d").kwh, [[24, 24, np.nan]]
+    )
 
 
 def test_no_finer_interval_is_invented(files):
     text = table("time,kwh", stamps("2024-01-31", 4, "h"), noise(4))
     assert "every 1h" in files.refusal(text, interval="30min")
     with pytest.raises(EtdError, match="every 1h"):
-        to_interval(files.read(text)[0], np.timedelta64(30, "m"))
+        Meters.to_interval(files.read(text)[0], np.timedelta64(30, "m"))
 
 
 def test_each_meter_has_its_own_interval(files):
@@ -163,9 +165,12 @@ def test_equal_readings_in_the_repeated_hour_both_count(files):
     assert files.read(text, timezone=LONDON)[1].total_kwh == 25
 
 
-def test_repeated_hour_without_a_zone_asks_for_one(files):
+def test_a_repeated_hour_without_a_zone_counts_twice_only_where_clocks_go_back(files):
     text = table("time,kwh", stamps("2024-10-27", 25, "h", zone=LONDON), noise(25))
-    assert "--timezone" in files.refusal(text)
+    quality = files.read(text)[1]
+    assert quality.total_kwh == pytest.approx(noise(25).sum())
+    assert findings(quality) == {"repeated_hours": 1}
+    assert "--timezone" in files.refusal(text.replace("10-27", "10-13"))
 
 
 def test_offsets_name_instants(files):
@@ -174,7 +179,7 @@ def test_offsets_name_instants(files):
         table("time,kwh", [t.isoformat() for t in instants.tz_convert(zone)], kwh)
         for zone in ("UTC", "Asia/Kolkata")
     )
-    assert_same(files.read(utc)[0], files.read(india)[0])
+    assert_same(files.read(utc, timezone="Asia/Kolkata")[0], files.read(india)[0])
     assert next(iter(files.kwh(utc, timezone="Asia/Karachi"))) == "2024-06-01T05:00"
 
 

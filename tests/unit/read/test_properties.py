@@ -161,7 +161,7 @@ def test_the_logger_shortcuts_change_nothing(files, edits, quote, overlap):
     quick = read()
     with (
         patch("etd.read.files.text_table.scan_first_columns", return_value=None),
-        patch("etd.read.layouts.base.cells.fold_minutes", lambda readings, *_: readings),
+        patch("etd.read.layouts.grid.fold_minutes", lambda readings, *_: readings),
     ):
         plain = read()
     assert (quick is None) == (plain is None)
