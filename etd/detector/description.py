@@ -22,8 +22,6 @@ from etd.meters import DAY, Meters
 from etd.windows import Features, prefixed
 
 MAX_PERIODS = 1100
-WELL_READ_SHARE = 0.1
-"""An export ends where this share of its meters were last read, whatever stray stamps follow."""
 
 
 class Description(NamedTuple):
@@ -34,14 +32,6 @@ class Description(NamedTuple):
     attributes: pd.DataFrame
     """The meters' own, and categories made from their coordinates and dated facts."""
     today: np.ndarray
-
-
-def _described_on(record: Record) -> np.ndarray:
-    """Each meter's inspection, or else the end of the export; never before its last reading."""
-    meters_read = record.peers.levels.sum(axis=1)
-    is_well_read = meters_read >= WELL_READ_SHARE * meters_read.max()
-    end, inspected_on = record.edges[1:][is_well_read][-1], record.meters.inspected_on
-    return np.maximum(record.today, np.where(np.isnat(inspected_on), end, inspected_on))
 
 
 @dataclass(frozen=True)
@@ -60,7 +50,7 @@ class Describer:
         return cls(length, peers.level_shares.tolist(), FactSummary.fit(meters))
 
     def describe(self, record: Record, verdict: Verdict) -> Description:
-        meters, peers, today = record.meters, record.peers, _described_on(record)
+        meters, peers, today = record.meters, record.peers, record.today
         standing = peers.standing(record.totals, np.array(self.level_shares))
         rows, ends = np.arange(len(meters)), reading_ends(record.totals)
         trend = np.broadcast_to(peers.trend, record.totals.shape)

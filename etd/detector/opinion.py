@@ -57,6 +57,7 @@ class Opinion:
     odds: np.ndarray
     signs: list[Sign]
     reasons_from_labels: np.ndarray
+    are_readings_suspect: np.ndarray
 
     @classmethod
     def of(
@@ -70,13 +71,20 @@ class Opinion:
             odds = labelled.log_odds(description, odds)
             reasons = _reasons_from_labels(labelled.coder, description)
         learnt = labelled.sign_weights if labelled else {}
-        return cls(weigh(odds, sign_table(signs, len(meters)), learnt), signs, reasons)
+        odds = weigh(odds, sign_table(signs, len(meters)), learnt)
+        return cls(odds, signs, reasons, are_readings_suspect=verdict.odds > 0)
+
+    @property
+    def is_decisive(self) -> np.ndarray:
+        """The meters with a sign that shows unbilled energy, however few their readings are."""
+        rows = [row for sign in self.signs if RULES[sign.name].kind for row in sign.rows]
+        return np.isin(np.arange(len(self.odds)), rows)
 
     def amend(self, scores: pd.DataFrame) -> pd.DataFrame:
         """The meters' table of scores, in their order, with these reasons added.
 
-        Where a sign shows unbilled energy by itself, it gives the kind, the start and the
-        energy. An account that is not in use is missing none.
+        Where a sign shows unbilled energy by itself, it gives the kind, the start and the energy.
+        An account that is not in use is missing none.
         """
         first, scores = np.full(len(scores), "", dtype=object), scores.copy()
         for sign in self.signs:
@@ -85,10 +93,15 @@ class Opinion:
             if sign.name == "not in use":
                 scores.loc[sign.rows, list(ESTIMATES)] *= 0
             elif sign.kwh is not None and sign.since is not None:
-                scores.loc[sign.rows, "kind"] = RULES[sign.name].kind
-                scores.loc[sign.rows, "start_date"] = sign.since
+                # A small fall of a register must not hide a large loss that the readings show.
+                is_smaller = sign.kwh < scores["missing_kwh"].to_numpy()[sign.rows]
+                is_minor = is_smaller & self.are_readings_suspect[sign.rows]
+                is_told = ~is_minor | (sign.name == "used while disconnected")
+                rows, kwh = sign.rows[is_told], sign.kwh[is_told].round(1)
+                scores.loc[rows, "kind"] = RULES[sign.name].kind
+                scores.loc[rows, "start_date"] = sign.since[is_told]
                 for name in ESTIMATES:
-                    scores.loc[sign.rows, name] = sign.kwh.round(1).astype(scores[name].dtype)
+                    scores.loc[rows, name] = kwh.astype(scores[name].dtype)
         return scores.assign(
             reasons=first + scores["reasons"].to_numpy(object) + self.reasons_from_labels
         )

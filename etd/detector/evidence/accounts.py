@@ -21,7 +21,9 @@ from etd.windows import mean, median, ratio
 
 SWITCHED_OFF = ("disconnected", "closed")
 UNOCCUPIED = (*SWITCHED_OFF, "vacant")
-SAYS_YES = ("yes", "y", "true", "1")
+SAYS_NO = ("no", "n", "false", "0", "none")
+STANDBY_KWH = 3
+"""A day's use that a refrigerator and an alarm can explain in an empty home."""
 STOPPED_SHARE = 0.1
 """Neither solar panels nor a sound new meter leave less than this share of the earlier use."""
 NIGHT_SHARE = 0.7
@@ -53,7 +55,10 @@ def _status_signs(record: Record) -> Iterator[Sign]:
     is_since = record.edges[:-1] >= since[:, None]
     daily = np.where(is_since, record.daily_kwh[rows], np.nan)
     latest = cut(daily, np.arange(len(rows)), ends, spans.medium)
-    is_used = (median(latest) > IDLE_KWH) & (np.isfinite(latest).sum(1) >= spans.short // 2)
+    is_off = np.isin(status, SWITCHED_OFF)
+    is_used = (median(latest) > np.where(is_off, IDLE_KWH, STANDBY_KWH)) & (
+        np.isfinite(latest).sum(1) >= spans.short // 2
+    )
     kwh = np.nansum(np.where(is_since, record.totals[rows], 0), axis=1)
     states = np.array(
         [
@@ -63,16 +68,20 @@ def _status_signs(record: Record) -> Iterator[Sign]:
             for word, date in zip(status, dates, strict=True)
         ]
     )
-    is_shown = is_used & np.isin(status, SWITCHED_OFF)
-    sentences = [
-        f"{state}, yet the meter has recorded {energy:,.0f} kWh from {first} on."
-        for state, energy, first in zip(
-            states[is_shown], kwh[is_shown], since[is_shown], strict=True
-        )
-    ]
-    yield Sign("used while disconnected", rows[is_shown], sentences, since[is_shown], kwh[is_shown])
-    sentences = [f"{state}, which explains low use." for state in states[~is_shown]]
-    yield Sign("not in use", rows[~is_shown], sentences)
+    sentences = np.array(
+        [
+            f"{state}, yet the meter has recorded {energy:,.0f} kWh from {first} on."
+            if used
+            else f"{state}, so little use is expected."
+            for state, used, energy, first in zip(states, is_used, kwh, since, strict=True)
+        ]
+    )
+    shown = is_used & is_off
+    yield Sign(
+        "used while disconnected", rows[shown], sentences[shown].tolist(), since[shown], kwh[shown]
+    )
+    for name, shown in {"used while vacant": is_used & ~is_off, "not in use": ~is_used}.items():
+        yield Sign(name, rows[shown], sentences[shown].tolist())
 
 
 def _wound_back(record: Record, has_solar: np.ndarray) -> Iterator[Sign]:
@@ -97,7 +106,7 @@ def _wound_back(record: Record, has_solar: np.ndarray) -> Iterator[Sign]:
         # What was used in the periods of the falls went unrecorded too.
         totals = record.totals[rows]
         is_unread = np.isnan(totals) & (record.edges[1:] >= since[:, None])
-        is_unread &= record.edges[1:] <= record.today[rows, None]
+        is_unread &= record.edges[1:] <= record.read_until[rows, None]
         unread_kwh = is_unread.sum(axis=1) * np.nan_to_num(mean(totals))
         kwh = found["kwh"][part].to_numpy() + unread_kwh
         yield Sign(f"register fell {name}", rows, sentences, since, kwh)
@@ -133,11 +142,12 @@ def solar_homes(record: Record, change: Change) -> tuple[np.ndarray, np.ndarray]
     """
     meters, exports = record.meters, record.facts("exported_kwh")
     stated, since = attribute(meters, "solar"), date_attribute(meters, "solar")
+    says_no = stated.isin(SAYS_NO).to_numpy()
     first_export = exports.drop_duplicates("row")
     exported_since = record.latest(first_export["row"], first_export["date"])
-    is_exporting = ~np.isnat(exported_since) & ~stated.isin(["no", "n", "false", "0"]).to_numpy()
+    is_exporting = ~np.isnat(exported_since) & ~says_no
     is_exporting &= ~(change.features["reported_share"] < STOPPED_SHARE)
-    has_solar = stated.isin(SAYS_YES).to_numpy() | (since < record.today) | is_exporting
+    has_solar = ((stated != "").to_numpy() & ~says_no & ~(since >= record.today)) | is_exporting
     return has_solar, np.fmin(since, exported_since)
 
 
@@ -171,7 +181,7 @@ def _solar_signs(
 def _history(record: Record) -> Iterator[Sign]:
     move_in = date_attribute(record.meters, "move_in")
     is_new = (move_in > record.edges[0]) & (move_in >= record.today - MEMORY)
-    rows = np.flatnonzero(is_new & (move_in <= np.fmax(record.today, record.edges[-1] - DAY)))
+    rows = np.flatnonzero(is_new & (move_in < record.read_until))
     sentence = "The customer moved in on {}, so earlier readings are not compared."
     yield Sign("new customer", rows, [sentence.format(date) for date in move_in[rows]])
     thefts = record.past_inspections[record.past_inspections["label"] == 1]

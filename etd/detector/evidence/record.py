@@ -19,8 +19,10 @@ DROP_SHARE = 0.8
 """Use that stays under this share of what it was has dropped."""
 MIN_OUTAGE_SHARE = 0.1
 """An outage that is shorter than this share of a day, or of a month, hardly lowers its total."""
+WELL_READ_SHARE = 0.1
+"""An export ends where this share of its meters were last read, whatever stray stamps follow."""
 MEMORY = 365 * DAY
-"""Events and changes of account from longer before the last reading are not reported."""
+"""Events and changes of account that are older than this are not reported."""
 LONG_MEMORY = 3 * MEMORY
 """The same for what registers did, since bills may come only once or twice a year."""
 
@@ -109,9 +111,19 @@ class Record:
         return self.totals / (np.diff(self.edges) / DAY).astype(np.float32)
 
     @cached_property
-    def today(self) -> np.ndarray:
+    def read_until(self) -> np.ndarray:
         """For each meter, the day after its last reading."""
         return self.edges[reading_ends(totals_kwh(self.meters.by_day))]
+
+    @cached_property
+    def today(self) -> np.ndarray:
+        """The day as of which each meter is judged. What is dated from then on is not yet known.
+
+        It is the meter's inspection, or else the end of the export; but never before `read_until`.
+        """
+        meters_read, inspected_on = self.peers.levels.sum(axis=1), self.meters.inspected_on
+        end = self.edges[1:][meters_read >= WELL_READ_SHARE * meters_read.max()][-1]
+        return np.maximum(self.read_until, np.where(np.isnat(inspected_on), end, inspected_on))
 
     @cached_property
     def _steady_means(self) -> tuple[np.ndarray, np.ndarray]:
@@ -136,7 +148,7 @@ class Record:
     def past_inspections(self) -> pd.DataFrame:
         """The inspections that have readings after them, with each meter's `row`."""
         table = self.meters.inspections.assign(row=self.meters.rows_of(self.meters.inspections))
-        return table[table["date"].to_numpy("M8[D]") < self.today[table["row"]]]
+        return table[table["date"].to_numpy("M8[D]") < self.read_until[table["row"]]]
 
     def latest(self, rows: np.ndarray, dates: np.ndarray) -> np.ndarray:
         """For each meter, the latest of the dates that `rows` gives it, or NaT."""

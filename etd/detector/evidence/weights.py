@@ -35,6 +35,7 @@ RULES = {
     "solar panels": Rule(0.4, INNOCENT),
     **{f"{event} at a drop": Rule(3.0) for event in WORDS_OF_EVENT},
     **{f"{event} alone": Rule(0.7) for event in WORDS_OF_EVENT},
+    "used while vacant": Rule(1.5),
     "earlier theft": Rule(1.0),
     "new customer": Rule(0.0),
 }

@@ -65,6 +65,14 @@ def test_a_disconnected_account_that_consumes_owes_all_of_it(score):
     pd.testing.assert_series_equal(scores["score"][2:], score(town([1, 0]))["score"][2:])
 
 
+def test_a_meter_that_fell_silent_when_it_was_disconnected_is_explained(score):
+    status = {"status": ["disconnected", "vacant", "vacant"], "status_date": [DATES[START + 2]] * 3}
+    scores = score(town([np.nan, 0.02, 1], status))
+    assert scores["reasons"][:3].str.contains("little use is expected").tolist() == [1, 1, 0]
+    assert scores["score"][:2].max() < 0.02
+    assert odds_gained(scores, score(town([np.nan, 0.02, 1])))[2] == pytest.approx(1.5, abs=0.01)
+
+
 def test_a_status_may_come_with_the_bills(score):
     facts = facts_of(0, [10, 40, 70], status=pd.Categorical(["active", "closed", "closed"]))
     assert f"closed since {DATES[40]}" in score(town(facts=facts))["reasons"][0]
@@ -147,6 +155,11 @@ def test_a_register_that_keeps_falling_is_tampering(score):
     assert scores["score"][0] > 0.8 > 0.4 > scores["score"][1] > score(town())["score"][1]
     assert scores.loc[0, ["kind", "missing_kwh"]].tolist() == ["wound back", 300]
     assert f"3 times from {DATES[50]} on, by 300 kWh" in scores["reasons"][0]
+
+
+def test_a_small_fall_of_the_register_hides_no_large_loss(score):
+    scores = score(town([0.3], facts=facts_of(0, [80], register_fall_kwh=2.0)))
+    assert scores["missing_kwh"][0] == score(town([0.3]))["missing_kwh"][0]
 
 
 def test_a_theft_counts_only_once_there_are_readings_after_it(score):
