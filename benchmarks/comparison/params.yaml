@@ -7,8 +7,8 @@ datasets:
   sgcc: {}
   idb: {}
   steg:
-    where: [counter_type=ELEC]
-    value_column: consommation_level_1,consommation_level_2,consommation_level_3,consommation_level_4
+    where: counter_type=ELEC
+    value_column: [consommation_level_1, consommation_level_2, consommation_level_3, consommation_level_4]
     unit: kWh
     months_column: months_number
     repeats: sum
@@ -51,7 +51,7 @@ experiments:
   steg:
     <<: *labelled
     dataset: steg
-    interpolate: {max_meters: 12000}
+    interpolate: {max_meters: 12000, max_readings: 180}
 
   sgcc_balanced:
     <<: *labelled

@@ -47,6 +47,8 @@ class Experiment(Frozen):
         for key, value in harder_tests.items():
             if value and self.protocol == "paper":
                 raise ValueError(f"`{key}` needs `protocol: honest`")
+        if self.attacks and self.interpolate.max_readings:
+            raise ValueError("`interpolate.max_readings` is for labelled meters, not for `attacks`")
         if self.test_dataset == self.dataset:
             raise ValueError("`test_dataset` must differ from `dataset`")
         if self.test_dataset and self.split.folds > 1:

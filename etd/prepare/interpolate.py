@@ -62,6 +62,7 @@ def interpolate(datasets: Sequence[Meters], settings: InterpolateSettings) -> St
     about = {
         "interval": count_and_unit(datasets[0].interval),
         "max_gap": settings.max_gap,
+        "max_readings": settings.max_readings,
         "calendars": [
             {"start": str(meters.start), "length": meters.kwh.shape[1]} for meters in datasets
         ],

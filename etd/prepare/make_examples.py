@@ -55,6 +55,7 @@ def make_examples(
     if attacks is None:
         datasets = [with_labels(*dataset) for dataset in datasets]
         length = min(longest_history(meters) for meters, _ in datasets)
+        length = min(length, filled.about["max_readings"] or length)
         if not length:
             raise EtdError("No labelled meter has a reading from before its inspection.")
         weekday = weekday_of_first_column(datasets[0][0], length)

@@ -15,6 +15,7 @@ BALANCE_METHODS = ("adasyn", "undersample", "weights", "none")
 class InterpolateSettings(Frozen):
     max_gap: NonNegativeInt = 1
     max_meters: PositiveInt | None = None
+    max_readings: PositiveInt | None = None
 
 
 class SplitSettings(Frozen):

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from etd.read.quality.account import FATES, FINDINGS
+from etd.read.tally import FINDINGS, ROW_CATEGORIES
 from etd.report import run_exports, run_tables
 from etd.report.run_page import render
 from etd.report.run_results import Results
@@ -28,7 +28,7 @@ def report_files(
             "run_report.html",
             experiments,
             quality=quality,
-            fates=FATES,
+            categories=ROW_CATEGORIES,
             findings=FINDINGS,
             paired=paired[paired["metric"] == "roc_auc"],
             chosen=chosen,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ NewData: TypeAlias = Meters | pd.DataFrame | Path | str
 
 
 def _read(data: NewData) -> Meters:
-    return data if isinstance(data, Meters) else read_meters(cast(Any, data))
+    return data if isinstance(data, Meters) else read_meters(data)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class StoredModel:
         if meters.kwh.shape[1] < length:
             raise EtdError(
                 f"This model learnt from {length:,} readings of each meter, but these meters have "
-                f"{meters.kwh.shape[1]:,}. Add readings, or fit the model on a shorter period."
+                f"{meters.kwh.shape[1]:,}. Add readings, or fit with `interpolate.max_readings`."
             )
         read, filled = (
             last_readings(meters, kwh, length, weekday)

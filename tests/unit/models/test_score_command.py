@@ -32,6 +32,7 @@ def export(meters):
     index, stamps = pd.Index(meters.ids, name="meter_id"), pd.Index(meters.timestamps, name="time")
     table = pd.DataFrame(meters.kwh, index, stamps).stack().dropna().rename("kwh").reset_index()
     table.to_csv("meters.csv", index=False)
+    return table
 
 
 def score(*options):
@@ -46,11 +47,11 @@ def written():
 @pytest.mark.parametrize("kind", ["xgboost", "lookout"])
 def test_the_command_and_python_give_the_experiments_scores(kind, tmp_path):
     meters = demo_consumers(120, 42, 0)
-    export(meters)
+    table = export(meters)
     scored = Run(meters, scale="minmax").scores({"kind": kind}, tmp_path / "model.etd").frame
     assert score().exit_code == 0
     scores = written().set_index("meter_id")["score"]
-    in_python = load_model("model.etd").score(meters).set_index("meter_id")["score"]
+    in_python = load_model("model.etd").score(table).set_index("meter_id")["score"]
     np.testing.assert_allclose(in_python[scores.index], scores, atol=1e-6)
     if kind == "xgboost":  # lookout's scores depend on which other meters are its peers
         np.testing.assert_allclose(scores[scored["meter_id"]], scored["score"], atol=1e-6)

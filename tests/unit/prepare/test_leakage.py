@@ -92,6 +92,8 @@ def test_a_row_ends_at_its_inspection_and_its_last_gap_stays_open():
     nan = np.nan
     np.testing.assert_array_equal(series["kwh"][:2], [[0, 1, 2, 3, nan], [nan, nan, 100, 101, 102]])
     np.testing.assert_array_equal(series["values"][0], [0, 1, 2, 3, 0])
+    short = Run(meters, split={"ignore_dates": True}, interpolate={"max_readings": 2})
+    np.testing.assert_array_equal(short.examples.series["kwh"][:2], [[3, nan], [101, 102]])
 
 
 def test_days_from_an_inspection_on_are_neither_examples_nor_history():
