@@ -14,13 +14,6 @@ STORE = Path("outcomes.json")
 store_option = click.option(
     "--store", type=NEW_FILE, default=STORE, show_default=True, help="Where outcomes are kept."
 )
-known_meters_option = click.option(
-    "--known-meters",
-    type=EXISTING_FILE,
-    multiple=True,
-    help="A table or export with every meter's id, to check typed ids against.  "
-    "[default: the meters of the plans beside the list or the store]",
-)
 
 
 @click.command()
@@ -60,7 +53,14 @@ def issue(folder: Path, store: Path, **given: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--tariff", type=click.FloatRange(0), help="For visits that no plan priced.")
 @click.option("--visit-cost", type=click.FloatRange(0), help="For visits that no plan priced.")
-@known_meters_option
+@click.option(
+    "--known-meters",
+    type=EXISTING_FILE,
+    multiple=True,
+    help="A table or export with every meter's id, to check typed ids against.  "
+    "[default: the meters of the plans beside the list or the store]",
+)
+@click.option("--code", **OPTIONS["code"])
 @click.option("--date-order", **OPTIONS["date_order"])
 @click.option("--decimal", **OPTIONS["decimal"])
 @click.option("--encoding", **OPTIONS["encoding"])

@@ -15,7 +15,7 @@ from etd.read.load import read_meters
 from etd.read.options import ReadOptions
 from etd.read.tables import read_table
 
-SIDE_FILES = ("labels", "attributes", "events")
+CUSTOMER_OPTIONS = {"labels", "label_column", "attributes", "events", "code"}
 """The reading options that describe the customers' meters, and not the transformers."""
 
 
@@ -43,7 +43,7 @@ class FeederNetwork:
 
     @classmethod
     def read(cls, feeder_map: Path, paths: Sequence[Path], options: ReadOptions) -> Self:
-        options = options.model_copy(update=dict.fromkeys(SIDE_FILES))
+        options = ReadOptions(**options.model_dump(exclude=CUSTOMER_OPTIONS))
         network = cls(read_feeder_map(feeder_map, options.encoding), read_meters(paths, options))
         if not network.transformer_of.isin(network.transformers.ids).any():
             raise EtdError(

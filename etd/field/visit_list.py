@@ -161,7 +161,7 @@ def read_filled_list(
         raise EtdError(f"{path}: has no `outcome` column. Fill in the plan's {FILE_NAME}.")
     cells = {name: _column(table, headers) for name, headers in HEADERS.items()}
     outcome, date, kwh = cells["outcome"], cells["visit_date"], cells["recovered_kwh"]
-    rows = pd.DataFrame(cells).assign(outcome=[_outcome(cell, ()) for cell in outcome])
+    rows = pd.DataFrame(cells).assign(outcome=[_outcome(cell, options.code) for cell in outcome])
     # "Not visited" is recorded where it can be placed: it takes back a result on the wrong row.
     is_unmade = rows["outcome"] == "not visited"
     is_filled = (date + rows["ticket"] != "").where(is_unmade, outcome + date + kwh != "")

@@ -9,7 +9,6 @@ from etd.errors import EtdError
 from etd.field.feeders import feeder_report, raise_suspects
 from etd.field.network import FeederNetwork, read_feeder_map
 from etd.meters import DAY, Meters
-from etd.read.intervals import to_interval
 
 HOMES = demo_homes(36, 84, 24, seed=2)
 FEEDER = np.arange(36) % 3
@@ -44,7 +43,7 @@ def test_honest_feeders_have_only_technical_losses():
 @pytest.mark.parametrize(("first_day", "is_daily"), [(0, False), (0, True), (42, False)])
 def test_a_slowed_meter_is_found_with_its_energy(first_day, is_daily):
     meters, stolen_kwh = slowed(first_day)
-    report = report_of(to_interval(meters, DAY) if is_daily else meters)
+    report = report_of(meters.to_interval(DAY) if is_daily else meters)
     worst = report.transformers.iloc[0]
     assert (worst["transformer"], worst["suspects"]) == ("T1", 1)
     assert worst["unexplained_kwh"] == pytest.approx(stolen_kwh, rel=0.1)

@@ -174,3 +174,11 @@ def test_a_typed_id_must_be_known_and_gets_its_zeros_back(path):
     path.write_text("meter_id,date,outcome\n0012,2020-03-04,theft\n0031,2020-03-04,theft\n")
     with pytest.raises(EtdError, match="line 3: no plan or export knows the meter '0031'"):
         read_filled_list(path, known=known)
+
+
+def test_a_utilitys_own_outcome_codes_are_mapped(path):
+    table = filled_list(path, list("abc"), outcome=["f2", "Fraud", "99"])
+    with pytest.raises(EtdError, match=r"line 2: outcome 'f2' .* --code 'f2=theft'"):
+        read(table, path)
+    visits = read(table, path, code=["F2=theft", "99=no access"])
+    assert [visit.outcome for visit in visits] == ["theft", "theft", "no access"]
