@@ -7,7 +7,6 @@ from benchmarks.accuracy import datasets, trials
 from benchmarks.accuracy.targets import Lines, by_attack, meter_rows
 from benchmarks.accuracy.trials import STEADY, caught, with_interval
 from etd.detector.lookout import Lookout
-from etd.read.intervals import to_interval
 from etd.simulate.attacks import ATTACKS, SIX_ATTACKS
 
 SMALL_TRAINING = 60
@@ -52,7 +51,7 @@ def left_out() -> Lines:
 
 
 def countries() -> Lines:
-    sgsc = datasets.Split(*(to_interval(part, "1h") for part in datasets.homes("sgsc")))
+    sgsc = datasets.Split(*(part.to_interval("1h") for part in datasets.homes("sgsc")))
     models = {"PRECON": datasets.precon_model(), "SGSC": Lookout.train(sgsc.develop)}
     for tested, homes in {"PRECON": datasets.homes("precon").report, "SGSC": sgsc.report}.items():
         for trained, model in models.items():

@@ -15,7 +15,6 @@ from etd.simulate.attacks import (
     apply_attack,
     as_reported,
     reading_steps,
-    swap,
 )
 
 FALSE_ALARMS = 0.015
@@ -99,7 +98,9 @@ def attack_run(
     """One home's days from `first` on, as reported under the attack."""
     days = window.by_day[row, first:]
     if name == "swap":
-        attacked = swap(days, window.by_day[row - 1, first:], rng)
+        other = window.by_day[row - 1, first:]
+        shrink = rng.uniform(0.1, 0.8) * np.nansum(days) / max(np.nansum(other), 1e-9)
+        attacked = other * min(shrink, 1)
     elif name == STEADY:
         attacked = days * rng.uniform(0.1, 0.8)
     elif name == "replay":

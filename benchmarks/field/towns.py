@@ -15,10 +15,9 @@ import pandas as pd
 from etd.detector.batch import Population
 from etd.detector.lookout import Lookout
 from etd.field.choose import choose_visits, with_gain
-from etd.field.plan import survey
 from etd.field.settings import PlanSettings
+from etd.field.survey import survey
 from etd.meters import DAY, Meters
-from etd.read.intervals import to_interval
 from etd.read.load import read_meters
 from etd.simulate.attacks import ATTACKS, as_reported, reading_steps
 
@@ -65,7 +64,7 @@ def regions(given: argparse.Namespace) -> list[Region]:
     for name in SOURCES:
         homes = read_meters([Path(os.environ["ETD_REAL_DATA"], name)])
         halves = {"choose": homes.take(slice(0, None, 2)), "report": homes.take(slice(1, None, 2))}
-        training = to_interval(halves["choose"], DAY) if given.daily else halves["choose"]
+        training = halves["choose"].to_interval(DAY) if given.daily else halves["choose"]
         kept = given.models and given.models / f"{name}_{training.slots_per_day}.etd"
         model = Lookout.load(kept) if kept and kept.exists() else Lookout.train(training)
         if kept:

@@ -12,7 +12,6 @@ from etd.detector.lookout import COLUMNS, Lookout, ranked, working_interval
 from etd.detector.sampling import training_sample
 from etd.errors import EtdError
 from etd.meters import Meters
-from etd.read.intervals import to_interval
 from etd.read.load import open_meters
 from etd.read.options import ReadOptions
 from etd.workers import blocks
@@ -71,7 +70,7 @@ def train_source(
     """Train on a sample of the source's meters. `relabel` adds labels, such as visit outcomes."""
 
     def prepare(meters: Meters) -> Meters:
-        meters = to_interval(meters, working_interval(meters.interval))
+        meters = meters.to_interval(working_interval(meters.interval))
         return relabel(meters) if relabel else meters
 
     population = Population(source, prepare)

@@ -10,7 +10,6 @@ import pandas as pd
 from etd.detector.description import Describer, Description
 from etd.detector.evidence.record import Record, own_readings
 from etd.detector.evidence.weights import find_signs, sign_table
-from etd.detector.features.panel import Panel
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import totals_kwh
 from etd.detector.simulated import SimulatedModel
@@ -69,7 +68,7 @@ def examples_of(
     found = []
     for visited in as_inspected(meters):
         visited = own_readings(visited, peers)
-        record, verdict = Record(visited, peers), simulated.judge(Panel.latest(visited, peers))
+        record, verdict = Record(visited, peers), simulated.judge(visited, peers)
         examples = Examples(
             description=describer.describe(record, verdict),
             ids=visited.ids,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,26 +13,26 @@ from threadpoolctl import threadpool_limits
 
 from etd.artifact import read_artifact, write_artifact
 from etd.detector import days, labelled, simulated
-from etd.detector.days import PREVALENCE
-from etd.detector.episodes import Simulator
 from etd.detector.evidence.record import own_readings
-from etd.detector.features.panel import Panel, reading_ends, spans_of
-from etd.detector.features.peers import Peers
+from etd.detector.features.panel import DAILY_SPANS, MONTHLY_SPANS, Panel, spans_of
+from etd.detector.features.peers import AMPLE_PEERS, Peers
 from etd.detector.features.totals import IDLE_KWH, totals_kwh
+from etd.detector.glitches import without_glitches
 from etd.detector.labelled import LabelModel
 from etd.detector.learners import supervised
 from etd.detector.learners.calibration import sigmoid
-from etd.detector.opinion import Opinion
+from etd.detector.opinion import ESTIMATES, Opinion
 from etd.detector.reasons import explain
 from etd.detector.sampling import MAX_UNLABELLED_CELLS, in_content_order
-from etd.detector.simulated import SimulatedModel
+from etd.detector.simulated import SimulatedModel, Verdict
+from etd.detector.supposed_use import supposed_kwh
 from etd.errors import EtdError, refuse_newer
-from etd.meters import Meters, count_and_unit
-from etd.read.intervals import as_seconds, to_interval
+from etd.intervals import as_seconds
+from etd.meters import MONTH, Meters, count_and_unit
 from etd.workers import Result, blocks, in_parallel
 
 NAME = "lookout"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FINEST_INTERVAL = np.timedelta64(15, "m")
 SCORED, TOO_LITTLE_DATA = "scored", "too little data"
 TOO_FEW_READINGS = "Too few readings to judge."
@@ -59,7 +59,8 @@ def ranked(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.assign(rank=np.arange(1, len(scores) + 1))[COLUMNS]
 
 
-def _presumed_honest(meters: Meters) -> Meters:
+def _unaccused(meters: Meters) -> Meters:
+    """The meters to simulate theft in: those that are in use, less the known thieves."""
     least = spans_of(meters).least
     is_usable = (totals_kwh(meters.by_day) > IDLE_KWH).sum(axis=1) >= least
     if not is_usable.any():
@@ -100,11 +101,11 @@ class Lookout:
         left_out: tuple[str, ...] = (),
     ) -> Self:
         """Learn from simulated attacks, less the families `left_out`, and from any labels."""
-        meters = in_content_order(to_interval(meters, working_interval(meters.interval)))
-        honest = _presumed_honest(meters)
+        meters = in_content_order(meters.to_interval(working_interval(meters.interval)))
         peers = peers or Peers.of([meters])
+        unaccused = _unaccused(without_glitches(own_readings(meters, peers), peers))
         with threadpool_limits(1):
-            from_attacks = SimulatedModel.fit(Simulator(honest, peers, seed, left_out), seed)
+            from_attacks = SimulatedModel.fit(unaccused, peers, seed, left_out)
             from_labels = LabelModel.fit(meters, peers, from_attacks, seed)
         visits = meters.inspected_on[np.isfinite(meters.labels) & ~np.isnat(meters.inspected_on)]
         data = {
@@ -116,7 +117,7 @@ class Lookout:
             "last_inspection": str(visits.max()) if len(visits) else None,
             "readings_sha256": hashlib.sha256(np.ascontiguousarray(meters.kwh).data).hexdigest(),
         }
-        model = cls(meters.interval, PREVALENCE, data, seed, from_attacks, from_labels)
+        model = cls(meters.interval, from_attacks.prevalence, data, seed, from_attacks, from_labels)
         if not from_labels:
             return model
         if np.isfinite(meters.labels).all():
@@ -149,7 +150,7 @@ class Lookout:
     def convert(self, meters: Meters) -> Meters:
         """The meters at the model's interval. Coarser readings are refused."""
         try:
-            return to_interval(meters, self.interval)
+            return meters.to_interval(self.interval)
         except EtdError as error:
             raise EtdError(
                 f"These readings do not fit the model's interval. {error} "
@@ -174,42 +175,86 @@ class Lookout:
         return ranked(pd.concat(self._by_block(self._score, meters, peers)))
 
     def _score(self, meters: Meters, peers: Peers) -> pd.DataFrame:
-        meters = own_readings(meters, peers)
-        verdict = self.simulated.judge(Panel.latest(meters, peers))
-        opinion = Opinion.of(meters, peers, verdict, self.labelled)
-        odds, change, lasting = opinion.odds, verdict.change, verdict.features
-        kinds, reasons = explain(change)
-        ends = reading_ends(totals_kwh(meters.by_day))
-        starts = meters.dates[(ends - change.panel.kwh.shape[1] + change.onset).clip(0)]
-        is_scored = change.panel.is_seen.sum(axis=1) >= change.panel.spans.least
-        estimates = self.simulated.loss.missing_kwh(change, lasting)
+        return self._judged(own_readings(meters, peers), peers)[0]
+
+    def _judged(self, meters: Meters, peers: Peers) -> tuple[pd.DataFrame, Verdict]:
+        verdict = self.simulated.judge(meters, peers)
+        opinion, panel = Opinion.of(meters, peers, verdict, self.labelled), verdict.change.panel
+        like_kwh = self.simulated.like_customers.usual_kwh(meters)
+        loss = self.simulated.loss.estimate(verdict.change, verdict.features, like_kwh)
+        kinds, reasons = explain(verdict, loss, like_kwh, meters.dates[verdict.ends - 1])
+        starts = meters.dates[(verdict.ends - panel.kwh.shape[1] + loss.start).clip(0)]
+        is_scored = (panel.is_seen.sum(axis=1) >= panel.spans.least) | opinion.is_decisive
+        sizes = dict(zip(ESTIMATES, (loss.kwh, loss.low, loss.high), strict=True))
         scores = pd.DataFrame(
             {
                 "meter_id": meters.ids,
-                "score": np.where(is_scored, sigmoid(odds).round(SCORE_DECIMALS), 0),
+                "score": np.where(is_scored, sigmoid(opinion.odds).round(SCORE_DECIMALS), 0),
                 "status": np.where(is_scored, SCORED, TOO_LITTLE_DATA),
                 "kind": np.where(is_scored, kinds, ""),
                 "start_date": np.where(is_scored, starts, np.datetime64("NaT", "D")),
-                **{name: np.where(is_scored, kwh, np.nan) for name, kwh in estimates.items()},
+                **{name: np.where(is_scored, kwh.round(1), np.nan) for name, kwh in sizes.items()},
                 "reasons": np.where(is_scored, reasons, TOO_FEW_READINGS),
             }
         )
-        return opinion.amend(scores)
+        return opinion.amend(scores), verdict
 
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
         odds = self._by_block(
-            lambda *block: self.simulated.days.score(Panel.whole(*block)), meters, peers
+            lambda *block: self.simulated.describer.days.score(Panel.whole(*block)), meters, peers
         )
         return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
 
-    def expected_kwh(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
-        """Meters by dates: use before the likely start, moving as the peers' use moved."""
-        return np.concatenate(self._by_block(self._expected_kwh, meters, peers))
+    def expected_kwh(
+        self, meters: Meters, peers: Peers | None = None, suspects: Collection[str] | None = None
+    ) -> np.ndarray:
+        """Meters by dates, in kWh: use before the likely start, moving as the peers' use moved.
 
-    def _expected_kwh(self, meters: Meters, peers: Peers) -> np.ndarray:
-        change = self.simulated.judge(Panel.latest(own_readings(meters, peers), peers)).change
-        return change.usual_kwh[:, None] * np.exp(peers.trend)
+        From a suspect's start date on, this is scaled to add up to its recorded plus its missing
+        kWh. The `suspects` are ids, and by default those with a score of 0.5 or more. Dates whose
+        readings were ignored, such as a spike or a blackout, are NaN.
+        """
+
+        def of_block(block: Meters, peers: Peers) -> np.ndarray:
+            own = own_readings(block, peers)
+            scores, verdict = self._judged(own, peers)
+            is_suspect = (
+                scores["score"] >= 0.5 if suspects is None else scores["meter_id"].isin(suspects)
+            )
+            trusted = totals_kwh(without_glitches(own, peers).by_day)
+            expected = verdict.change.usual_kwh[:, None] * np.exp(peers.trend)
+            supposed = supposed_kwh(scores, trusted, block.dates, peers.trend)
+            expected = np.where(
+                is_suspect.to_numpy()[:, None] & np.isfinite(supposed), supposed, expected
+            )
+            return np.where(
+                np.isnan(trusted) & np.isfinite(totals_kwh(block.by_day)), np.nan, expected
+            )
+
+        return np.concatenate(self._by_block(of_block, meters, peers))
+
+    def cautions(self, peers: Peers) -> list[str]:
+        """Sentences on what makes the scores of these meters less reliable than usual."""
+        is_monthly, found = as_seconds(self.interval) == as_seconds(MONTH), []
+        spans, unit = (MONTHLY_SPANS, "months") if is_monthly else (DAILY_SPANS, "days")
+        history = peers.levels.sum() / max(peers.meter_count, 1)
+        if history < spans.trusted:
+            found.append(
+                f"The meters have about {history:.0f} {unit} of readings each. With under "
+                f"{spans.trusted}, their habits are not known, and the scores are unreliable."
+            )
+        if peers.meter_count < AMPLE_PEERS:
+            found.append(
+                f"The meters that were scored together number only {peers.meter_count}. With under "
+                f"{AMPLE_PEERS}, a change in the weather can pass for theft."
+            )
+        if self.data["meters"] < AMPLE_PEERS:
+            found.append(
+                f"The meters that the model was trained on number only {self.data['meters']}, so "
+                "it has seen little of how honest customers vary."
+            )
+        return found
 
     def to_files(self) -> dict[str, bytes]:
         header = {

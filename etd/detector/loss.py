@@ -2,19 +2,28 @@
 
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from etd.detector.features.change import Change
 from etd.detector.learners.calibration import sigmoid
 from etd.detector.learners.committee import Committee, Recipe
-from etd.windows import Features
+from etd.windows import Features, select
 
-RECIPE = Recipe(trees=50, depth=4, learning_rate=0.2, column_share=0.5)
+RECIPE = Recipe(trees=80, depth=4, learning_rate=0.15, column_share=0.3)
+AGE_RECIPE = Recipe(trees=40, depth=3, learning_rate=0.25, column_share=0.3)
 RANGE_QUANTILES = (0.05, 0.95)
 MIN_EXAMPLES = 100
 BANDS = 5
+MOST_SHARE = 1.5
+"""The largest loss that can be estimated, as a share of `stake_kwh`."""
+OLDER_SHARE = 0.25
+"""The share of real thefts that are taken to have begun before the record."""
+LEAST_OLDER_LOSS = 0.3
+"""Such a theft is taken to hide at least this share of what like customers use."""
+OLDER_RANGE = (0.3, 3)
+"""The low and the high estimate of such a theft, as multiples of the middle one."""
 
 
 def stake_kwh(change: Change) -> np.ndarray:
@@ -23,50 +32,93 @@ def stake_kwh(change: Change) -> np.ndarray:
     return recorded + np.fmax(change.expected_kwh, recorded)
 
 
+class Loss(NamedTuple):
+    """For each meter: the period that the loss is counted from, and its size and range in kWh.
+
+    Where `is_older`, the theft would be older than the record, and like customers give the size.
+    """
+
+    start: np.ndarray
+    is_older: np.ndarray
+    kwh: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
 @dataclass(frozen=True)
 class LossModel:
-    """Learns the loss's share of `stake_kwh` from simulated theft.
+    """Learns from simulated thefts what share of `stake_kwh` is lost, up to `most_share`.
 
     `bands` holds estimated shares, and for each how far below and above it the truth has lain.
+    `older` gives the log odds that a theft began before the record.
     """
 
     committee: Committee
     bands: list[list[float]]
+    most_share: float
+    older: Committee | None
 
     @classmethod
-    def fit(
-        cls,
-        features: Features,
-        shares: np.ndarray,
-        folds: np.ndarray,
-        is_noticed: np.ndarray,
-        seed: int,
-    ) -> Self:
+    def fit(cls, features: Features, truth: Features, is_noticed: np.ndarray, seed: int) -> Self:
         """Ranges come from the thefts that were noticed, since those are the ones visited."""
-        committee, odds = Committee.fit(features, shares.clip(0, 1), folds, RECIPE, seed)
+        is_older = truth["is_older"]
+        older, _ = Committee.fit(features, is_older, truth["fold"], AGE_RECIPE, seed)
+        is_dated = ~is_older | is_older.all()
+        shares, folds = truth["lost_share"][is_dated].clip(0, 2), truth["fold"][is_dated]
+        targets = (shares / MOST_SHARE).clip(0, 1)
+        committee, odds = Committee.fit(select(features, is_dated), targets, folds, RECIPE, seed)
+        estimates, is_noticed = MOST_SHARE * sigmoid(odds), is_noticed[is_dated]
         rows = np.flatnonzero(is_noticed | (is_noticed.sum() < MIN_EXAMPLES))
-        estimates = sigmoid(odds)
         ordered = rows[np.argsort(estimates[rows], kind="stable")]
         bands = [
             [estimates[band].mean(), *np.quantile(shares[band] - estimates[band], RANGE_QUANTILES)]
             for band in np.array_split(ordered, min(BANDS, len(rows) // MIN_EXAMPLES + 1))
         ]
-        return cls(committee, np.transpose(bands).tolist())
+        older = older.at_prevalence(OLDER_SHARE, is_older)
+        return cls(committee, np.transpose(bands).tolist(), MOST_SHARE, older)
 
-    def missing_kwh(self, change: Change, features: Features) -> Features:
-        share = sigmoid(self.committee.log_odds(features))
-        centres, below, above = self.bands
-        shares = {
-            "missing_kwh": share,
-            "missing_kwh_low": (share + np.interp(share, centres, below)).clip(0, share),
-            "missing_kwh_high": share + np.interp(share, centres, above).clip(0),
-        }
-        stake = stake_kwh(change)
-        return {name: (part * stake).round(1) for name, part in shares.items()}
+    def estimate(self, change: Change, features: Features, like_kwh: np.ndarray) -> Loss:
+        """`like_kwh` is what each meter's like customers use in a period."""
+        own = self._from_own_past(change, features)
+        if not self.older:
+            return own
+        is_older = self.older.log_odds(features) > 0
+        pairs = zip(_from_like_customers(change, like_kwh), own, strict=True)
+        return Loss(*(np.where(is_older, older, dated) for older, dated in pairs))
+
+    def _from_own_past(self, change: Change, features: Features) -> Loss:
+        share = self.most_share * sigmoid(self.committee.log_odds(features))
+        (centres, below, above), stake = self.bands, stake_kwh(change)
+        return Loss(
+            start=change.onset,
+            is_older=np.zeros(len(share), dtype=bool),
+            kwh=stake * share,
+            low=stake * (share + np.interp(share, centres, below)).clip(0, share),
+            high=stake * (share + np.interp(share, centres, above).clip(0)),
+        )
 
     def to_files(self) -> dict[str, bytes]:
-        return self.committee.to_files("loss") | {"bands.json": json.dumps(self.bands).encode()}
+        files = self.committee.to_files("loss") | {"bands.json": json.dumps(self.bands).encode()}
+        files["most_share.json"] = json.dumps(self.most_share).encode()
+        return files | (self.older.to_files("older") if self.older else {})
 
     @classmethod
     def from_files(cls, files: dict[str, bytes]) -> Self:
-        return cls(Committee.from_files(files, "loss"), json.loads(files["bands.json"]))
+        """The first format has shares up to 1, and takes no theft to be older than the record."""
+        return cls(
+            committee=Committee.from_files(files, "loss"),
+            bands=json.loads(files["bands.json"]),
+            most_share=json.loads(files.get("most_share.json", b"1")),
+            older=Committee.from_files(files, "older") if "older.json" in files else None,
+        )
+
+
+def _from_like_customers(change: Change, like_kwh: np.ndarray) -> Loss:
+    """The shortfall against like customers, over the last year of the record at most."""
+    panel = change.panel
+    year_ago = panel.totals.shape[1] - panel.spans.year
+    lately = Change(panel, np.maximum(panel.is_seen.argmax(axis=1), year_ago))
+    usual = like_kwh * lately.is_since.sum(axis=1)
+    kwh = np.maximum(usual - lately.sum_since(panel.totals), LEAST_OLDER_LOSS * usual)
+    low, high = OLDER_RANGE
+    return Loss(lately.onset, np.ones(len(kwh), dtype=bool), kwh, low * kwh, high * kwh)

@@ -1,4 +1,8 @@
-"""Meters whose readings have a likelier cause than theft. They need a technician, or nobody."""
+"""Meters that look faulty or empty.
+
+This bars no meter from a visit. It describes those that were not chosen, since some of them still
+need a technician.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,14 +10,15 @@ import pandas as pd
 from etd.detector.features.panel import DAY_PARTS, cut, reading_ends, spans_of
 from etd.detector.features.totals import IDLE_KWH, totals_kwh
 from etd.detector.lookout import TOO_FEW_READINGS, TOO_LITTLE_DATA
-from etd.meters import Meters
+from etd.faults import Fault, find_faults
+from etd.intervals import as_seconds
+from etd.meters import DAY, Meters
 from etd.windows import mean, median, quantiles, spread
 from etd.workers import blocks
 
 DEAD, FAULT, EMPTY = "dead meter", "likely fault", "empty home"
 CATEGORIES = (DEAD, FAULT, EMPTY, TOO_LITTLE_DATA)
 STANDBY_KWH_PER_DAY = 2.0
-SPIKE_FACTOR = 50
 SILENT_DAYS, SILENT_DAYS_IF_MONTHLY = 14, 89
 Sign = tuple[str, str, np.ndarray]
 
@@ -33,30 +38,36 @@ def _has_only_base_load(recent: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return is_low & has_lost_rhythm & is_calm & ~is_capped
 
 
+def _shown_by(fault: Fault, count: int) -> np.ndarray:
+    return np.isin(np.arange(count), fault.meters)
+
+
 def _signs(meters: Meters, start_date: np.ndarray) -> list[Sign]:
-    """The first sign that a meter shows sets it apart."""
-    spans, rows = spans_of(meters), np.arange(len(meters))
+    """The first sign that a meter shows gives its category."""
+    spans, count = spans_of(meters), len(meters)
     days_each = 30 if meters.is_monthly else 1
-    totals = totals_kwh(meters.by_day)
+    rows, totals = np.arange(count), totals_kwh(meters.by_day)
     ends = reading_ends(totals)
     starts = np.minimum(np.searchsorted(meters.dates, start_date), ends)
-    length = max(spans.short, spans.least)
-    recent = cut(meters.by_day, rows, ends, length)
+    recent = cut(meters.by_day, rows, ends, max(spans.short, spans.least))
     earlier = cut(meters.by_day, rows, starts, spans.usual)
-    flat = recent.reshape(len(meters), -1)
+    # One half hour can honestly be far above the rest, so faults are sought in the totals.
+    interval_s = as_seconds(meters.interval if meters.is_monthly else DAY)
+    faults = find_faults(cut(totals, rows, ends, spans.year), interval_s)
+    flat = recent.reshape(count, -1)
     lowest, highest = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
-    is_constant = (lowest == highest) & (np.isfinite(flat).sum(axis=1) >= spans.least)
     daily, usual = (totals_kwh(kwh) / days_each for kwh in (recent, earlier))
     is_idle = quantiles(daily, 0.8)[0] < np.fmax(
         IDLE_KWH, np.minimum(STANDBY_KWH_PER_DAY, 0.08 * median(usual))
     )
-    is_counted = np.arange(totals.shape[1]) >= (starts - spans.usual)[:, None]
-    largest = np.fmax.reduce(np.where(is_counted, np.abs(totals), np.nan), axis=1)
-    plausible = SPIKE_FACTOR * np.fmax(quantiles(totals, 0.9)[0], 5 * days_each)
     signs = [
-        (DEAD, "The latest readings are all zero.", is_constant & (highest == 0)),
-        (FAULT, "The meter repeats one value.", is_constant),
-        (FAULT, "A reading is far beyond what this meter can have used.", largest > plausible),
+        (DEAD, "The latest readings are all zero.", _shown_by(faults.dead, count)),
+        (
+            FAULT,
+            "The meter repeats one value.",
+            _shown_by(faults.stuck, count) & (lowest == highest),
+        ),
+        (FAULT, "One reading is far above all the others.", _shown_by(faults.spiking, count)),
         (EMPTY, "Almost nothing is being used.", is_idle & (lowest >= 0)),
     ]
     if meters.slots_per_day >= DAY_PARTS:

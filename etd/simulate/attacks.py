@@ -1,6 +1,6 @@
-"""Simulated tampering. A new attack is one decorated function here.
+"""The attacks of the research literature. A new attack is one decorated function here.
 
-Each takes days by slots, with NaN for gaps, and returns what the meter would report.
+Each takes days by slots in kWh, with NaN for gaps, and returns what the meter would report.
 The first six are from Jokar, Arianpoo and Leung 2016. `ramp` and `replay` take the rows to be
 one meter's days, in order; the others treat each row alone.
 """
@@ -9,15 +9,48 @@ from collections.abc import Callable
 
 import numpy as np
 
-Attack = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+from etd.simulate.catalogue import CATALOGUE, Attack, Draw
+
 ATTACKS: dict[str, Attack] = {}
 SIX_ATTACKS = ("scale", "cut_window", "random_scale", "random_mean", "flat_mean", "reverse")
 MAX_DECIMALS = 6
 
+Lasting = Callable[[Attack, np.ndarray, np.random.Generator], np.ndarray]
+"""How an attack on single days is applied to a run of days."""
 
-def attack(function: Attack) -> Attack:
-    ATTACKS[function.__name__] = function
-    return function
+
+def _day_by_day(function: Attack, days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return function(days, rng)
+
+
+def _as_one_day(function: Attack, days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One setting for the whole run, as a fitted device has."""
+    return function(days.reshape(1, -1), rng).reshape(days.shape)
+
+
+def _on_a_timer(function: Attack, days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The same factor for each slot on every day."""
+    return days * function(np.ones((1, days.shape[1])), rng)
+
+
+def attack(
+    draw: Draw, steady: Lasting = _as_one_day, steady_share: float = 0
+) -> Callable[[Attack], Attack]:
+    """Declare an attack. In `steady_share` of lasting thefts, it is applied by `steady`.
+
+    Daily and monthly totals always use `steady`, since one reading has no shape to attack.
+    """
+
+    def declare(function: Attack) -> Attack:
+        def lasting(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+            is_steady = days.shape[1] == 1 or rng.random() < steady_share
+            return steady(function, days, rng) if is_steady else function(days, rng)
+
+        ATTACKS[function.__name__] = function
+        CATALOGUE[function.__name__] = lasting, draw
+        return function
+
+    return declare
 
 
 def _factor(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -29,13 +62,13 @@ def _day_mean(days: np.ndarray) -> np.ndarray:
     return np.nansum(days, axis=1, keepdims=True) / np.maximum(seen, 1)
 
 
-@attack
+@attack(Draw(single_day=2, interval=2, daily=0.5, monthly=0.5, group="scaled"), steady_share=0.15)
 def scale(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """every reading scaled down by one factor"""
     return days * _factor(rng, len(days), 1)
 
 
-@attack
+@attack(Draw(single_day=1, interval=2, group="random"), _on_a_timer, steady_share=0.15)
 def cut_window(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """the meter bypassed for hours at a time"""
     count, slots = days.shape
@@ -46,71 +79,69 @@ def cut_window(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where((slot >= start) & (slot < stop), 0, days)
 
 
-@attack
+@attack(Draw(single_day=1, interval=1.5, daily=1, monthly=1.5, group="random"))
 def random_scale(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """each reading scaled down by a different factor"""
     return days * _factor(rng, *days.shape)
 
 
-@attack
+@attack(Draw(single_day=1, interval=1.3, daily=0.3, monthly=0.3, group="random"))
 def random_mean(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings replaced by random low values"""
     return _day_mean(days) * _factor(rng, *days.shape)
 
 
-@attack
+@attack(Draw(single_day=1, interval=0.8, daily=0.1, monthly=0.1, group="stopped"))
 def flat_mean(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings flattened to the day's mean"""
     return np.broadcast_to(_day_mean(days), days.shape)
 
 
-@attack
+@attack(Draw(single_day=1.3, interval=2.6, group="mirrored"))
 def reverse(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """the day's readings reversed in time"""
     return days[:, ::-1]
 
 
-@attack
+@attack(
+    Draw(single_day=0.15, interval=0.3, daily=0.2, monthly=0.2, group="peaks"), steady_share=0.65
+)
 def cap(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings held under a ceiling"""
     return np.minimum(days, _day_mean(days) * rng.uniform(0.4, 1.2, (len(days), 1)))
 
 
-@attack
+@attack(
+    Draw(single_day=0.15, interval=0.3, daily=0.4, monthly=0.4, group="scaled"), steady_share=0.65
+)
 def subtract(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """a constant load taken off every reading"""
     return np.maximum(days - _day_mean(days) * rng.uniform(0.2, 0.8, (len(days), 1)), 0)
 
 
-@attack
+@attack(Draw(single_day=0.15, interval=0.3, daily=0.3, monthly=0.5, group="random"))
 def on_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings zeroed at random"""
     return np.where(rng.random(days.shape) < rng.uniform(0.2, 0.7, (len(days), 1)), 0, days)
 
 
-@attack
+@attack(Draw(single_day=0.15, interval=0.3, group="hours"), _on_a_timer, steady_share=0.5)
 def peak_scale(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings scaled down from 16:00 to 22:00 only"""
     hour = (np.arange(days.shape[1]) + 0.5) * 24 / days.shape[1]
     return np.where((hour >= 16) & (hour < 22), scale(days, rng), days)
 
 
-@attack
+@attack(Draw(interval=0.2, daily=0.2, monthly=0.2, group="creeping"), _day_by_day)
 def ramp(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings scaled down a little more each day"""
     return days * np.linspace(1, _factor(rng), len(days) + 1)[1:, None]
 
 
-@attack
+@attack(Draw(interval=0.3, daily=0.2, group="distorted"), _day_by_day)
 def replay(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """one week's readings repeated ever after"""
     return days[np.arange(len(days)) % 7]
-
-
-def swap(days: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A smaller consumer's readings in place of the meter's own. It needs that consumer's days."""
-    shrink = min(1, _factor(rng) * np.nansum(days) / max(np.nansum(other), 1e-9))
-    return other * shrink
 
 
 def reading_steps(kwh: np.ndarray) -> np.ndarray:

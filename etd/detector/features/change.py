@@ -1,4 +1,4 @@
-"""When a meter's readings changed for good, and how the time since compares with before."""
+"""How the time since a meter's readings changed compares with the time before."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,7 @@ from etd.detector.features.likelihood import fit_features, histograms
 from etd.detector.features.panel import DAY_PARTS, Panel
 from etd.windows import (
     Features,
-    RunningMeans,
     correlation,
-    lagged,
     mean,
     median,
     prefixed,
@@ -21,51 +19,6 @@ from etd.windows import (
 )
 
 NOISE_FLOOR = 0.04
-MIRRORED = ("seam", "tilt0", "tilt1", "tilt2")
-"""Textures that change sign when days are reversed."""
-SCANNED = (
-    *("against_peers", "lowest", "base", "peak"),
-    *(
-        "zeros",
-        "replayed",
-        "roughness",
-        "swing",
-        "at_peak",
-    ),
-    *MIRRORED,
-)
-
-
-def likeliest_onset(panel: Panel, min_age: int = 1) -> np.ndarray:
-    """Each row's period with the strongest change that was both sudden and lasting.
-
-    Where no period of `min_age` or more has one before it, this is the last period.
-    """
-    spans, length = panel.spans, panel.totals.shape[1]
-    evidence, flipped = np.zeros_like(panel.totals), np.zeros_like(panel.totals)
-    for name, values in (panel.levels | panel.textures).items():
-        if name not in SCANNED or (name == "roughness" and not panel.has_shape):
-            continue
-        means = RunningMeans(values)
-        before, before_count = means.between(-spans.usual, 0)
-        soon, _ = means.between(0, spans.medium)
-        since, since_count = means.between(0, length)
-        sudden, lasting = soon - before, since - before
-        if name in panel.levels:
-            lasting = np.minimum(lasting, 0)
-        noise = np.nan_to_num(mean(np.abs(values - lagged(values, 2)))) + NOISE_FLOOR
-        # Neighbouring days are alike, so a longer stretch soon stops adding certainty.
-        variance = 1 / before_count.clip(0.5) + 1 / since_count.clip(0.5) + 1 / spans.usual
-        strength = np.fmax(sudden * lasting, 0) / (variance * noise[:, None] ** 2)
-        evidence += np.sqrt(1 + strength)
-        if name in MIRRORED:
-            flipped = flipped + np.nan_to_num(
-                -2 * before * (soon + since) / (variance * noise[:, None] ** 2)
-            )
-    evidence += 3 * np.sqrt(1 + np.maximum(flipped, 0))
-    has_past = panel.is_seen & (panel.is_seen.cumsum(axis=1) > 1)
-    has_past &= np.arange(length) <= length - min_age
-    return length - 1 - np.where(has_past, evidence, -1)[:, ::-1].argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +28,28 @@ class Change:
     panel: Panel
     onset: np.ndarray
 
-    def _take(self, values: np.ndarray, periods: np.ndarray) -> np.ndarray:
-        length = values.shape[1]
+    def take(self, values: np.ndarray, first: np.ndarray, count: int) -> np.ndarray:
+        """For each row, `count` periods from its `first`, with gaps outside the panel."""
+        periods, length = first[:, None] + np.arange(count), values.shape[1]
         taken = values[np.arange(len(values))[:, None], periods.clip(0, length - 1)]
         taken[(periods < 0) | (periods >= length)] = np.nan
         return taken
 
     def before(self, values: np.ndarray) -> np.ndarray:
-        return self._take(values, self.onset[:, None] + np.arange(-self.panel.spans.usual, 0))
+        """The usual span before the onset."""
+        return self.take(values, self.onset - self.panel.spans.usual, self.panel.spans.usual)
 
     def after(self, values: np.ndarray) -> np.ndarray:
-        return self._take(values, self.onset[:, None] + np.arange(self.panel.spans.usual))
+        """The usual span from the onset on."""
+        return self.take(values, self.onset, self.panel.spans.usual)
+
+    def earlier(self, values: np.ndarray) -> np.ndarray:
+        """All periods, with gaps from the onset on."""
+        return np.where(self.is_since, np.float32("nan"), values)
+
+    def since(self, values: np.ndarray) -> np.ndarray:
+        """All periods, with gaps before the onset."""
+        return np.where(self.is_since, values, np.float32("nan"))
 
     @cached_property
     def is_since(self) -> np.ndarray:
@@ -160,7 +124,7 @@ class Change:
         }
 
 
-def meter_features(change: Change) -> Features:
+def change_features(change: Change) -> Features:
     """The likeliest change, and the latest periods against all the earlier ones."""
     panel, spans = change.panel, change.panel.spans
     features = change.features | {"peer_count": panel.peer_count[:, -1]}
@@ -169,8 +133,7 @@ def meter_features(change: Change) -> Features:
         features |= prefixed(f"last{length}", Change(panel, onset).shape_features)
     for name, level in panel.levels.items():
         features[f"{name}_under_past"] = (
-            median(level[:, -spans.short :])
-            - quantiles(np.where(change.is_since, np.nan, level), 0.1)[0]
+            median(level[:, -spans.short :]) - quantiles(change.earlier(level), 0.1)[0]
         )
     for name, texture in panel.textures.items():
         features[f"{name}_now"] = median(texture[:, -spans.short :])

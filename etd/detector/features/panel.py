@@ -9,7 +9,7 @@ import numpy as np
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import log_kwh, totals_kwh
 from etd.meters import Meters
-from etd.windows import Features, lagged, mean, quantiles
+from etd.windows import Features, lagged, mean, quantiles, tail
 
 FLOOR_KW = 0.005
 DAY_PARTS = 6
@@ -21,14 +21,18 @@ class Spans(NamedTuple):
     short: int
     medium: int
     usual: int
+    year: int
+    """For days, a whole number of weeks."""
     horizon: int
     """How far back a meter's score looks."""
     least: int
     """The fewest periods that a meter can be scored on."""
+    trusted: int
+    """The fewest periods that give both a meter's habits and time for a change."""
 
 
-DAILY_SPANS = Spans(short=7, medium=14, usual=28, horizon=420, least=3)
-MONTHLY_SPANS = Spans(short=2, medium=4, usual=12, horizon=36, least=3)
+DAILY_SPANS = Spans(short=7, medium=14, usual=28, year=364, horizon=1830, least=3, trusted=35)
+MONTHLY_SPANS = Spans(short=2, medium=4, usual=12, year=12, horizon=120, least=3, trusted=8)
 
 
 def spans_of(meters: Meters) -> Spans:
@@ -91,6 +95,34 @@ class Panel:
             self, kwh=self.kwh[cells], trend=self.trend[cells], peer_count=self.peer_count[cells]
         )
 
+    def spliced(self, ends: np.ndarray, length: int, latest: int) -> Self:
+        """The `length` periods before each row's end, followed at once by its `latest` periods."""
+        rows = np.arange(len(ends))
+        kwh, trend, peer_count = (
+            np.concatenate([cut(values, rows, ends, length), tail(values, latest)], axis=1)
+            for values in (self.kwh, self.trend, self.peer_count)
+        )
+        return replace(self, kwh=kwh, trend=trend, peer_count=peer_count)
+
+    def played_backwards(self) -> Self:
+        """Each row's periods in the opposite order, from its last to its first that was read.
+
+        Within a day, time still runs forwards. Days are parted at 4:00, when least is happening,
+        so that they still join up at midnight.
+        """
+        count, length, slots = self.kwh.shape
+        source = self.is_seen.argmax(axis=1)[:, None] + np.arange(length)[::-1]
+        rows, is_outside = np.arange(count)[:, None], source >= length
+        kwh, trend, peer_count = (
+            values[rows, source.clip(max=length - 1)]
+            for values in (self.kwh, self.trend, self.peer_count)
+        )
+        night = slice(slots // DAY_PARTS)
+        kwh[is_outside] = np.nan
+        followers = kwh[:, :-2, night]
+        kwh[:, 2:, night] = np.where(np.isnan(followers), kwh[:, 2:, night], followers)
+        return replace(self, kwh=kwh, trend=trend, peer_count=peer_count)
+
     @property
     def has_shape(self) -> bool:
         """Whether a day has enough readings to have a shape."""
@@ -103,6 +135,15 @@ class Panel:
     @cached_property
     def is_seen(self) -> np.ndarray:
         return np.isfinite(self.totals)
+
+    def share_of_slots(self, is_true: np.ndarray) -> np.ndarray:
+        """Rows by periods: the share of each period's slots, or NaN where it was not seen."""
+        return np.where(self.is_seen, is_true.mean(axis=2, dtype=np.float32), np.float32("nan"))
+
+    @cached_property
+    def negative(self) -> np.ndarray:
+        """Rows by periods: 1 where any reading is negative."""
+        return self.share_of_slots(np.fmin.reduce(self.kwh, axis=2, keepdims=True) < 0)
 
     @cached_property
     def log_kw(self) -> np.ndarray:
@@ -132,7 +173,11 @@ class Panel:
 
     @cached_property
     def levels(self) -> Features:
-        """How high each period was, in logs: what theft lowers."""
+        """How high each period was, in logs. These are what theft lowers.
+
+        `against_peers` is the total less the peers' trend. `lowest`, `base`, `middle`, `high` and
+        `peak` are the day's minimum, 20th, 50th and 80th percentiles, and maximum of power.
+        """
         total = log_kwh(self.totals)
         levels = {"total": total, "against_peers": total - self.trend}
         if self.has_shape:
@@ -142,11 +187,20 @@ class Panel:
 
     @cached_property
     def textures(self) -> Features:
-        """What each period looked like, whatever its level: what tampering distorts."""
+        """What each period looked like, whatever its level. These are what tampering distorts.
+
+        - `zeros`, `replayed` and `at_peak` are the shares of readings that are zero or less, that
+          equal the reading a week earlier, and that equal the day's maximum.
+        - `roughness` and `calm` are the median and the lower quartile of the steps between
+          readings, and `swing` is the readings' standard deviation, all in log power.
+        - `seam` is the jump at midnight, against the jump if both days were read backwards.
+        - `daylight` is the level from 8:00 to 16:00 against the day's, and each `tilt` compares a
+          sixth of the day with its mirror image.
+        """
         unseen = np.where(self.is_seen, np.float32(0), np.nan)
         textures = {
             "zeros": mean(np.where(np.isnan(self.kwh), self.kwh, self.kwh <= 0)) + unseen,
-            "replayed": ((self.kwh == lagged(self.kwh, 7)) & (self.kwh > 0)).mean(2, "f4") + unseen,
+            "replayed": self.share_of_slots((self.kwh == lagged(self.kwh, 7)) & (self.kwh > 0)),
         }
         if not self.has_shape:
             step = np.abs(self.levels["total"] - lagged(self.levels["total"], 1))
@@ -157,12 +211,11 @@ class Panel:
         first, final = self.log_kw[..., 0], self.log_kw[..., -1]
         jump, jump_backwards = np.abs(first - lagged(final, 1)), np.abs(final - lagged(first, 1))
         return textures | {
-            # A run of reversed days joins up at midnight only when it is read backwards.
             "seam": np.log((jump + 0.05) / (jump_backwards + 0.05)),
             "daylight": self.day_parts[..., 2:4].mean(axis=2),
             "roughness": np.log(typical + 0.02),
             "calm": np.log(calm + 0.02),
             "swing": self.log_kw.std(axis=2),
-            "at_peak": (self.log_kw == self.levels["peak"][..., None]).mean(2, "f4") + unseen,
+            "at_peak": self.share_of_slots(self.log_kw == self.levels["peak"][..., None]),
             **{f"tilt{part}": tilts[..., part] for part in range(DAY_PARTS // 2)},
         }

@@ -10,11 +10,13 @@ import numpy as np
 from etd.detector.evidence.outages import power_loss_keys
 from etd.detector.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.meters import Meters
-from etd.windows import RunningMeans, ratio
+from etd.windows import RunningMeans, median, ratio
 from etd.workers import blocks
 
 MIN_PEERS = 5
 AMPLE_PEERS = 30
+BLACKOUT_SHARE = 0.3
+"""More than the share of thieves that etd is made for, so they cannot pass for a blackout."""
 BINS = 200
 LEVEL_RANGE = (-2.4, 13.6)
 CHANGE_RANGE = (-2.5, 2.5)
@@ -34,10 +36,17 @@ def _count(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Peers:
-    """Histograms, dates by bins, of log use and of its change from each meter's own past."""
+    """The meters that are scored together.
+
+    `levels` and `changes` are histograms, dates by bins, of log use and of its change from each
+    meter's own past. `readings` and `zeros` count the meters in each slot, as dates by slots.
+    """
 
     levels: np.ndarray
     changes: np.ndarray
+    readings: np.ndarray
+    zeros: np.ndarray
+    meter_count: int
     memory: int
     power_losses: np.ndarray
     """Where and when the meters lost power, as the sorted keys that `is_outage` takes."""
@@ -46,18 +55,37 @@ class Peers:
     def of(cls, chunks: Iterable[Meters]) -> Self:
         """Count chunks that share one calendar."""
         levels = changes = np.zeros((1, BINS), dtype=int)
-        power_losses = []
+        power_losses, meter_count = [], 0
+        readings = zeros = np.zeros((1, 1), dtype=int)
         for meters in chunks:
             power_losses.append(power_loss_keys(meters))
+            meter_count += len(meters)
             memory = 12 if meters.is_monthly else 182
             for rows in blocks(len(meters), meters.kwh.shape[1]):
-                totals = totals_kwh(meters.by_day[rows])
+                kwh = meters.by_day[rows]
+                readings = readings + np.isfinite(kwh).sum(axis=0)
+                zeros = zeros + (kwh == 0).sum(axis=0)
+                totals = totals_kwh(kwh)
                 level = log_kwh(totals)
                 active = np.where(totals > IDLE_KWH, level, np.nan)
                 usual, _ = RunningMeans(active).between(-memory, 0)
                 levels = levels + _count(level, LEVEL_RANGE)
                 changes = changes + _count(active - usual, CHANGE_RANGE)
-        return cls(levels, changes, memory, np.sort(np.concatenate(power_losses)))
+        return cls(
+            levels=levels,
+            changes=changes,
+            readings=readings,
+            zeros=zeros,
+            meter_count=meter_count,
+            memory=memory,
+            power_losses=np.sort(np.concatenate(power_losses)),
+        )
+
+    @cached_property
+    def is_blackout(self) -> np.ndarray:
+        """Dates by slots: where far more meters read zero than usually do at that time of day."""
+        share = ratio(self.zeros, self.readings)
+        return (self.zeros >= MIN_PEERS) & (share - median(share.T) > BLACKOUT_SHARE)
 
     @cached_property
     def count(self) -> np.ndarray:

@@ -26,3 +26,8 @@ def fit_logistic(
         if np.abs(step).max() < 1e-6:
             break
     return weights
+
+
+def log_loss_gradient(outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For a network with one output, which is the log odds."""
+    return sigmoid(outputs) - labels[:, None]

@@ -1,20 +1,28 @@
 """Models fitted on overlapping parts of the meters, so that each example has a held-out score."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import xgboost
 
-from etd.detector.learners.calibration import fit_logistic, logit, sigmoid
+from etd.detector.learners.calibration import fit_logistic, logit
 from etd.detector.learners.network import DenseNetwork
 from etd.hardware import has_gpu
 from etd.windows import Features, as_matrix
 from etd.workers import in_parallel
 
 BINS = 64
-NETWORK_WIDTHS = (64, 32, 1)
+SHARP_TREES = {
+    "colsample_bynode": 0.3,
+    "subsample": 0.7,
+    "reg_lambda": 1,
+    "min_child_weight": 0.1,
+    "max_delta_step": 2,
+}
+"""For classes that part cleanly. Heavier regularisation holds the odds of a rare fraud down."""
 NETWORK_SHARE = 0.4
 
 
@@ -23,13 +31,17 @@ class Recipe(NamedTuple):
     depth: int
     learning_rate: float
     column_share: float = 0.3
-    network_steps: int = 0
     folds: int = 3
+    settings: Mapping[str, float] = {}
+    """Further parameters of XGBoost."""
 
 
 @dataclass(frozen=True)
 class Member:
-    """Boosted trees for each group of attacks, whose odds add up, and perhaps a network."""
+    """An expert, which is a set of boosted trees, for each group of attacks. Their odds add up.
+
+    The label model's members have one expert, and a network beside it.
+    """
 
     experts: list[xgboost.Booster]
     network: DenseNetwork | None
@@ -38,16 +50,11 @@ class Member:
     def fit(
         cls, matrix: np.ndarray, labels: np.ndarray, groups: np.ndarray, recipe: Recipe, seed: int
     ) -> Self:
-        experts, network = [], None
+        experts = []
         for group in np.unique(groups[labels > 0]) if labels.any() else [0]:
             is_used = (labels == 0) | (groups == group)
             experts.append(_boost(matrix[is_used], labels[is_used], recipe, seed))
-        if recipe.network_steps:
-            steps = min(recipe.network_steps, len(labels) // 20 + 100)
-            network = DenseNetwork.fit(
-                matrix, labels, _log_loss_gradient, NETWORK_WIDTHS, steps, seed, 0.5, dropout=0.2
-            )
-        return cls(experts, network)
+        return cls(experts, None)
 
     def margins(self, matrix: np.ndarray) -> np.ndarray:
         if not len(matrix):
@@ -77,12 +84,17 @@ class Member:
 
 @dataclass(frozen=True)
 class Committee:
-    """Gives log odds, calibrated on the examples that each member did not see."""
+    """Gives log odds, by Platt scaling on the examples that each member did not see.
+
+    `bend` steepens the scaling for high margins. Trees stop short of certainty in a region that
+    holds few examples, and all such regions together show how certain they may be.
+    """
 
     names: list[str]
     members: list[Member]
     slope: float
     intercept: float
+    bend: float = 0.0
 
     @classmethod
     def fit(
@@ -110,10 +122,19 @@ class Committee:
             return member
 
         members = in_parallel(fit_member, range(recipe.folds))
-        columns = np.column_stack([margins, np.ones(len(margins))])
-        slope, intercept = fit_logistic(columns, labels, np.array([1, 0]), np.array([30, 1]))
-        slope = max(slope, 0.05)
-        return cls(list(features), members, slope, intercept), slope * margins + intercept
+        columns = np.column_stack([margins, np.ones(len(margins)), np.logaddexp(0, margins)])
+        prior, certainty = np.array([1, 0, 0]), np.array([30, 1, 2])
+        slope, intercept, bend = fit_logistic(columns, labels, prior, certainty)
+        if bend < 0:
+            (slope, intercept), bend = (
+                fit_logistic(columns[:, :2], labels, prior[:2], certainty[:2]),
+                0,
+            )
+        committee = cls(list(features), members, max(slope, 0.05), intercept, bend)
+        return committee, committee._calibrated(margins)
+
+    def _calibrated(self, margins: np.ndarray) -> np.ndarray:
+        return self.slope * margins + self.intercept + self.bend * np.logaddexp(0, margins)
 
     def at_prevalence(self, prevalence: float, labels: np.ndarray) -> Self:
         """The odds where theft is as common as `prevalence`, not as in the fitted `labels`."""
@@ -129,10 +150,10 @@ class Committee:
             else:
                 is_held_out = folds % len(self.members) == fold
                 margins[is_held_out] = member.margins(matrix[is_held_out])
-        return self.slope * margins + self.intercept
+        return self._calibrated(margins)
 
     def to_files(self, name: str) -> dict[str, bytes]:
-        header = {"names": self.names, "slope": self.slope, "intercept": self.intercept}
+        header = {name: getattr(self, name) for name in ("names", "slope", "intercept", "bend")}
         experts = [len(member.experts) for member in self.members]
         files = {f"{name}.json": json.dumps(header | {"experts": experts}).encode()}
         for fold, member in enumerate(self.members):
@@ -153,10 +174,6 @@ def _rate(labels: np.ndarray) -> float:
     return float((labels.sum() + 1) / (len(labels) + 2))
 
 
-def _log_loss_gradient(outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return sigmoid(outputs) - labels[:, None]
-
-
 def _boost(matrix: np.ndarray, labels: np.ndarray, recipe: Recipe, seed: int) -> xgboost.Booster:
     parameters = {
         "objective": "binary:logistic",
@@ -172,6 +189,6 @@ def _boost(matrix: np.ndarray, labels: np.ndarray, recipe: Recipe, seed: int) ->
         "device": "cuda" if has_gpu() else "cpu",
     }
     examples = xgboost.QuantileDMatrix(matrix, labels, max_bin=BINS, nthread=1)
-    booster = xgboost.train(parameters, examples, recipe.trees)
+    booster = xgboost.train({**parameters, **recipe.settings}, examples, recipe.trees)
     booster.set_param({"device": "cpu"})
     return booster

@@ -17,9 +17,9 @@ from etd.detector.features.neighbours import Neighbours, neighbour_features
 from etd.detector.features.peers import Peers
 from etd.detector.learners.calibration import fit_logistic
 from etd.detector.learners.network import DenseNetwork
-from etd.detector.unlabelled_theft import hidden_share
+from etd.detector.unlabelled_theft import theft_share
 from etd.meters import DAY, Meters
-from etd.simulate.attacks import ATTACKS, apply_attack, swap
+from etd.simulate.attacks import ATTACKS, apply_attack
 from etd.windows import RunningMeans, longest_run, quantiles
 
 series = arrays(np.float32, (2, 9), elements=st.sampled_from([np.nan, 0, 1, 2.5, 7]))
@@ -86,8 +86,9 @@ def test_logistic_weights_match_scikit_learn():
 
 
 def test_hidden_theft_is_counted():
-    odds = np.random.default_rng(0).normal(size=20_000) + np.repeat([6, 6, 0], [10_000, 1000, 9000])
-    assert hidden_share(odds, np.arange(20_000) < 10_000) == pytest.approx(0.1, abs=0.015)
+    values = np.random.default_rng(0).normal(size=10_000) + np.repeat([3, 0], [2000, 8000])
+    log_ratios = stats.norm.logpdf(values, 3) - stats.norm.logpdf(values)
+    assert theft_share(log_ratios) == pytest.approx(0.2, abs=0.015)
 
 
 def test_neighbours_share_a_risk_but_a_meter_does_not_see_its_own_label():
@@ -129,4 +130,3 @@ def test_the_further_attacks_do_what_they_say():
     capped = kept["cap"] * days
     np.testing.assert_allclose(capped, np.minimum(days, capped.max(axis=1, keepdims=True)))
     assert np.ptp(ATTACKS["subtract"](days + 9, rng) - days, axis=1).max() < 1e-9
-    assert np.ptp(swap(days, days[::-1], rng) / days[::-1]) < 1e-9

@@ -14,7 +14,6 @@ from etd.detector.features.peers import Peers
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.meters import DAY, Meters
-from etd.read.intervals import to_interval
 from tests.unit.detector.homes import TAMPERING, by_id, tampered, town
 
 
@@ -118,10 +117,10 @@ def test_scores_are_calibrated_at_the_stated_prevalence():
 def test_finer_readings_are_summed_and_coarser_ones_refused(hourly_model):
     half_hourly = demo_homes(6, 20, 48, seed=5)
     pd.testing.assert_frame_equal(
-        hourly_model.score(half_hourly), hourly_model.score(to_interval(half_hourly, "1h"))
+        hourly_model.score(half_hourly), hourly_model.score(half_hourly.to_interval("1h"))
     )
     with pytest.raises(EtdError, match="interval"):
-        hourly_model.score(to_interval(half_hourly, "1d"))
+        hourly_model.score(half_hourly.to_interval("1d"))
 
 
 def test_meters_with_too_little_data_say_so_and_come_last(hourly_model):
@@ -159,7 +158,7 @@ def test_any_readings_give_a_sound_row_for_each_meter(hourly_model, daily_model,
         demo_homes(2, 10, 3, seed=1),
         demo_homes(2, 4, 1440, seed=1),
         replace(demo_homes(3, 10, 24, seed=1), kwh=np.ones((3, 240), dtype=np.float32)),
-        to_interval(demo_homes(5, 400, 1, seed=1), "1month"),
+        demo_homes(5, 400, 1, seed=1).to_interval("1month"),
     ],
     ids=["one home, a week", "three days", "three a day", "minutes", "flat", "monthly"],
 )
