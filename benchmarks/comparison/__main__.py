@@ -33,7 +33,7 @@ LABELLED = {
 }
 
 
-def run_pipeline(folder: Path, data: Path) -> Results:
+def run_pipeline(folder: Path, data: Path) -> None:
     etd = Path(sys.executable).with_name("etd")
     subprocess.run([etd, "init", folder], check=True)
     shutil.copyfile(PARAMS, folder / "params.yaml")
@@ -43,6 +43,9 @@ def run_pipeline(folder: Path, data: Path) -> Results:
         for path in (data / name).iterdir():
             shutil.copyfile(path, raw / path.name)
     subprocess.run([etd, "run"], cwd=folder, check=True)
+
+
+def read_results(folder: Path) -> Results:
     names = [path.relative_to(folder / "metrics") for path in folder.glob("metrics/*/*.json")]
     return load_results(
         {
@@ -61,6 +64,8 @@ def metric_table(results: Results, titles: dict[str, str], metric: str) -> pd.Da
     for name, title in titles.items():
         experiment = results[name]
         rows = {model: experiment.models[model].facts for model in order}
+        if unscaled := results.get(f"{name}_unscaled"):
+            rows["xgboost, unscaled"] = unscaled.facts
         rows["*mean consumption alone*"] = experiment.facts["baselines"]["mean_consumption"]
         columns[title] = {model: with_interval(facts, metric) for model, facts in rows.items()}
         columns[title]["*Tested*"] = (
@@ -86,6 +91,23 @@ def balancing_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(cells).reset_index(names="Model")
 
 
+def write_tables(results: Results) -> None:
+    tables = {
+        "simulated roc_auc": metric_table(results, SIMULATED, "roc_auc"),
+        "simulated detection_rate": metric_table(results, SIMULATED, "detection_rate"),
+        "labelled roc_auc": metric_table(results, LABELLED, "roc_auc"),
+        "labelled pr_auc": metric_table(results, LABELLED, "pr_auc"),
+        "balancing": balancing_table(results),
+    }
+    # Each table follows a comment that names it.
+    page = re.sub(
+        r"(<!-- table: (.*) -->\n)(\|.*\n)*",
+        lambda found: f"{found[1]}{markdown(tables[found[2]])}\n",
+        PAGE.read_text(encoding="utf-8"),
+    )
+    write_text(PAGE, page)
+
+
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
@@ -101,21 +123,8 @@ def main(folder: Path, data: Path) -> None:
         folder / "params.yaml"
     ).read_text() != PARAMS.read_text():
         raise click.UsageError(f"{folder} holds other parameters. Name a new folder.")
-    results = run_pipeline(folder, data)
-    tables = {
-        "simulated roc_auc": metric_table(results, SIMULATED, "roc_auc"),
-        "simulated detection_rate": metric_table(results, SIMULATED, "detection_rate"),
-        "labelled roc_auc": metric_table(results, LABELLED, "roc_auc"),
-        "labelled pr_auc": metric_table(results, LABELLED, "pr_auc"),
-        "balancing": balancing_table(results),
-    }
-    # Each table follows a comment that names it.
-    page = re.sub(
-        r"(<!-- table: (.*) -->\n)(\|.*\n)*",
-        lambda found: f"{found[1]}{markdown(tables[found[2]])}\n",
-        PAGE.read_text(encoding="utf-8"),
-    )
-    write_text(PAGE, page)
+    run_pipeline(folder, data)
+    write_tables(read_results(folder))
     click.echo(f"Wrote the tables of {PAGE}. Check that its text still holds.")
 
 

@@ -21,7 +21,7 @@ experiments:
     balance: {method: undersample}
   homes_forward:
     <<: *homes
-    split: {test: 0.25, test_from: 2019-01-01}
+    split: {test: 0.25, test_from: "2019-01-01"}
   homes_elsewhere:
     <<: *homes
     test_dataset: sgsc
@@ -37,21 +37,28 @@ experiments:
     scale: minmax
     split: {test: 0.25}
     balance: {method: none}
-  sgcc_hidden:
+  sgcc_hidden: &sgcc_hidden
     <<: *labelled
     split: {test: 0.25, hidden_theft: 0.5}
-  idb_mixed:
+  idb_mixed: &idb_mixed
     <<: *labelled
     dataset: idb
     split: {test: 0.25, ignore_dates: true}
-  idb_forward:
+  idb_forward: &idb_forward
     <<: *labelled
     dataset: idb
-    split: {test_from: 2018-01-01}
-  steg:
+    split: {test_from: "2018-01-01"}
+  steg: &steg
     <<: *labelled
     dataset: steg
     interpolate: {max_meters: 12000, max_readings: 180}
+
+  # Min-max scaling hides how much a meter uses, which trees can learn from.
+  sgcc_unscaled: {<<: *labelled, scale: none, models: [xgboost]}
+  sgcc_hidden_unscaled: {<<: *sgcc_hidden, scale: none, models: [xgboost]}
+  idb_mixed_unscaled: {<<: *idb_mixed, scale: none, models: [xgboost]}
+  idb_forward_unscaled: {<<: *idb_forward, scale: none, models: [xgboost]}
+  steg_unscaled: {<<: *steg, scale: none, models: [xgboost]}
 
   sgcc_balanced:
     <<: *labelled

@@ -31,7 +31,7 @@ class SplitSettings(Frozen):
     @classmethod
     def refuse_a_bare_year(cls, written: object) -> object:
         if isinstance(written, int | float):  # pydantic would take it for seconds since 1970
-            raise ValueError("write a whole date, such as 2018-01-01")
+            raise ValueError("write a whole date, such as '2018-01-01'")
         return written
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ SYNTHETIC_NOTICE = "SYNTHETIC demo data: these figures say nothing about real me
 PAPER_NOTICE = "Paper protocol: this evaluation leaks, and overstates what the field would see."
 VERDICT = "ROC-AUC against the best"
 MODELS_IN_SUMMARY = 5
-LINES_IN_SUMMARY = 30
+ROWS_IN_SUMMARY = 20
 
 
 def with_interval(facts: dict[str, Any], metric: str) -> str:
@@ -126,17 +126,17 @@ def leaderboard_text(experiments: Results, is_synthetic: bool) -> str:
 
 def short_leaderboard(experiments: Results, is_synthetic: bool) -> str:
     """The best few models of each experiment, for the terminal at the end of a run."""
-    shown = min(MODELS_IN_SUMMARY, max(1, LINES_IN_SUMMARY // max(len(experiments), 1) - 3))
-    parts = [SYNTHETIC_NOTICE] if is_synthetic else []
+    shown = min(MODELS_IN_SUMMARY, max(1, ROWS_IN_SUMMARY // max(len(experiments), 1)))
+    tables, lines = [], [SYNTHETIC_NOTICE] if is_synthetic else []
     for name, experiment in experiments.items():
         if not experiment.models:
-            parts.append(" ".join([f"{name}:", *skip_reasons(experiment)]))
+            lines.append(" ".join([f"{name}:", *skip_reasons(experiment)]))
             continue
-        count = len(experiment.models)
-        title = name if count <= shown else f"{name}: the best {shown} of {count} models"
         if experiment.facts["protocol"] == "paper":
-            title += f"\n{PAPER_NOTICE}"
-        table = leaderboard(experiment)[: min(shown, count)]
-        table = table[["Model", "ROC-AUC", "PR-AUC", VERDICT]]
-        parts.append(f"{title}\n{table.to_string(index=False)}")
-    return "\n\n".join(parts) + "\n"
+            lines.append(f"{name}: {PAPER_NOTICE}")
+        best = leaderboard(experiment)[: min(shown, len(experiment.models))]
+        tables.append(best.assign(Experiment=name))
+    if tables:
+        table = pd.concat(tables)[["Experiment", "Model", "ROC-AUC", "PR-AUC", VERDICT]]
+        lines += ["The best models of each experiment:", table.to_string(index=False)]
+    return "\n".join(lines) + "\n"
