@@ -3,13 +3,15 @@ seed: 0
 threads: 1  # for each fit; Snakemake runs fits side by side
 
 # Used only while data/raw/ holds no file.
-demo: {houses: 16, house_days: 70, consumers: 1500, consumer_days: 84}
+demo: {houses: 16, house_days: 70, consumers: 1500, consumer_days: 84, town_meters: 400}
 
 # Each reads data/raw/<name>/, with any option of `etd ingest`.
 datasets:
   precon:
     interval: null  # the files' own, or 30min where they are finer than 5min
   sgcc:
+    interval: null
+  town:  # a utility's own exports, to plan visits from
     interval: null
 
 experiments:
@@ -32,7 +34,7 @@ experiments:
     balance: {method: adasyn}
     evaluate: {false_alarm_rate: 0.015}
 
-# Each is fitted in every experiment.
+# Each is fitted in every experiment that does not list its own `models`.
 models:
   lookout: {}
   xgboost: {n_estimators: 300, max_depth: 6, learning_rate: 0.1}
@@ -50,6 +52,6 @@ models:
 # Each trains the default detector on a dataset, scores every meter and plans visits.
 inspections:
   homes:
-    dataset: precon
+    dataset: town
     shards: 1
-    plan: {visits: 5, tariff: 0.2, visit_cost: 20}
+    plan: {visits: 20, tariff: 0.25, visit_cost: 30}

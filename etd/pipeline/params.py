@@ -32,6 +32,7 @@ class Demo(Frozen):
     house_days: int = Field(default=70, ge=7, le=3660)
     consumers: int = Field(default=1500, ge=40, le=10_000_000)
     consumer_days: int = Field(default=84, ge=7, le=3660)
+    town_meters: int = Field(default=400, ge=40, le=1_000_000)
 
 
 class Dataset(ReadOptions):

@@ -24,8 +24,8 @@ def hashes_of(paths: Iterable[Path]) -> dict[str, str | None]:
 def read_record(path: Path) -> dict[str, Any]:
     """The record, or an empty one if its file is missing or damaged."""
     try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, TypeError, ValueError):
         return {}
 
 
@@ -53,8 +53,11 @@ def delete_recorded_outputs(record: Path, keep: set[Path]) -> None:
             path.unlink()
 
 
-def run_recorded(job: Job, compute: Callable[[], None], device: str) -> None:
-    """Compute the job's outputs and write its record, unless the record already holds."""
+def run_recorded(job: Job, compute: Callable[[], str]) -> None:
+    """Compute the job's outputs and write its record, unless the record already holds.
+
+    `compute` returns the name of the device that it used.
+    """
     # A cluster may still be running this job for a Snakemake that was killed.
     with FileLock(STATE / "locks" / text_hash(str(job.record))):
         if record_holds(job):
@@ -63,7 +66,7 @@ def run_recorded(job: Job, compute: Callable[[], None], device: str) -> None:
         for path in (*outputs, job.record):
             for leftover in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL_SUFFIX}"):
                 leftover.unlink()
-        compute()
+        device = compute()
         delete_recorded_outputs(job.record, keep=outputs)
         write_json(
             job.record, causes | {"outputs": hashes_of(job.outputs.values()), "device": device}

@@ -25,7 +25,7 @@ def find_sources(params: Params) -> Sources:
     folder_of, real = params.folder_of, raw_files()
     if not real:
         houses = [f"DemoHouse{number}.csv" for number in range(1, params.demo.houses + 1)]
-        demo = {"precon": houses, "sgcc": ["demo.csv"]}
+        demo = {"precon": houses, "sgcc": ["demo.csv"], "town": ["week1.csv"]}
         return Sources(True, {name: demo.get(folder, []) for name, folder in folder_of.items()})
     side_files = {path for dataset in params.datasets.values() for path in dataset.side_files}
     in_folder: dict[str, list[str]] = {folder: [] for folder in folder_of.values()}

@@ -20,9 +20,10 @@ import snakemake.workflow
 from snakemake.dag import DAG
 from snakemake.exceptions import SpawnedJobError
 from snakemake.io import IOFile, ancient
+from tqdm import tqdm
 
 from etd.errors import EtdError, exit_on_user_error
-from etd.hardware import gpu_name
+from etd.hardware import CPU
 from etd.pipeline.code import Source, code_hashes, find_import
 from etd.pipeline.hashes import text_hash
 from etd.pipeline.job import Job
@@ -42,9 +43,13 @@ def run_script(path: str) -> None:
     _current_job.get()(path)
 
 
+def _folder_of(rule: Any) -> Path:
+    return Path(str(rule.snakefile)).parent
+
+
 def _sources(rule: Any, params: dict[str, Any], inputs: list[str]) -> Iterator[Source]:
     """The scripts and import paths that a job names anywhere, and the modules that `run:` uses."""
-    folder, written = Path(str(rule.snakefile)).parent, json.dumps(params)
+    folder, written = _folder_of(rule), json.dumps(params)
     for name in SCRIPT.findall(
         f"{rule.run_func_src} {rule.shellcmd} {rule.script} {written} {inputs}"
     ):
@@ -94,30 +99,27 @@ def _recorded(rule: Any, run: Run) -> Callable[..., None]:
 
     @wraps(body)
     def recorded_body(*arguments: Any) -> None:
-        inputs, outputs, params, wildcards, threads, resources, log = arguments[:7]
-        job, uses_gpu = (
-            _describe(rule, inputs, outputs, params, wildcards),
-            resources.get("gpu_fits"),
-        )
+        inputs, outputs, params, wildcards, threads, _, logs = arguments[:7]
+        job, device = _describe(rule, inputs, outputs, params, wildcards), CPU
 
         def script(path: str) -> None:
-            file = (Path(str(rule.snakefile)).parent / path).resolve()
-            run_in_worker(
-                file, job, Path(log[0] if log else "/dev/stdout"), threads, bool(uses_gpu)
-            )
+            nonlocal device
+            log = Path(logs[0] if logs else f"logs/{job}.log")
+            device = run_in_worker((_folder_of(rule) / path).resolve(), job, log, threads)
 
-        def compute() -> None:
+        def compute() -> str:
             run.announce(job)
             if job.params.get("skipped"):
                 write_skip_notes(job)
             else:
                 body(*arguments)
+            return device
 
         _current_job.set(script)
         try:
-            run_recorded(job, compute, (uses_gpu and gpu_name()) or "cpu")
+            run_recorded(job, compute)
         except (EtdError, OSError) as error:
-            print(f"Error: {job}: {error}", file=sys.stderr)
+            tqdm.write(f"Error: {job}: {error}", file=sys.stderr)
             raise SpawnedJobError from None  # Snakemake adds no traceback to this one.
         run.bar.update()
 

@@ -6,11 +6,11 @@ tracks only a copy of it. DVC cannot track a file in a linked folder, and must n
 so it tracks a stand-in for each such file.
 """
 
-import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -18,6 +18,7 @@ from ruamel.yaml import YAML
 from etd.errors import EtdError
 from etd.files import atomic_path, write_json
 from etd.pipeline.hashes import STATE, file_hash
+from etd.pipeline.records import hashes_of, read_record
 from etd.pipeline.sources import raw_files
 from etd.pipeline.workspace import OUTCOMES, RAW, UPGRADE_ADVICE, write_yaml
 from etd.read.files.folders import visible_files
@@ -27,8 +28,9 @@ POINTERS = DATA / "pointers"
 OUTCOME_COPIES = DATA / "outcome_copies"
 STAND_INS = DATA / "linked_raw"
 """Each is a link to a linked raw file, until a checkout puts the stored file in its place."""
+KEPT, RESCUED = STATE / "kept", DATA / "rescued"
 SEEN = STATE / "versioned.json"
-"""The files that were here at the last run. Any other that is missing has not been pulled yet."""
+"""The files and hashes of the last run. Any other file that is missing has not been pulled yet."""
 
 
 def _run_module(*arguments: object) -> None:
@@ -62,10 +64,8 @@ def _is_stored(path: Path) -> bool:
     return "md5" in pointer["outs"][0] and pointer.get("meta") == {"sha256": file_hash(path)}
 
 
-def _unseen_files() -> list[Path]:
-    """The files whose pointers have come from git since the last run."""
-    seen = json.loads(SEEN.read_bytes()) if SEEN.exists() else []
-    return sorted(_pointed_files() - set(map(Path, seen)))
+def _seen() -> dict[str, str]:
+    return read_record(SEEN).get("files", {})
 
 
 def _link(link: Path, target: Path) -> None:
@@ -78,7 +78,7 @@ def receive_pulled_files() -> None:
     """Stop a clone from running on a part of the data, and put linked raw files in their places."""
     if Path(f"{RAW}.dvc").exists():
         raise EtdError(UPGRADE_ADVICE)
-    for path in _unseen_files():
+    for path in sorted(_pointed_files() - set(map(Path, _seen()))):
         if not path.exists():
             raise EtdError(
                 f"{path} is missing. Run `dvc pull` to fetch it, "
@@ -126,11 +126,34 @@ def _tracked_path(raw: Path) -> Path:
     return stand_in
 
 
+def _rescue_replaced_edits(files: list[Path]) -> None:
+    """Keep a hard link to each raw file. It holds any edit that a forced checkout replaces."""
+    seen = _seen()
+    for kept in filter(Path.is_file, list(KEPT.rglob("*"))):
+        path = DATA / kept.relative_to(KEPT)
+        if path in files and kept.samefile(path):
+            continue
+        if (digest := file_hash(kept)) in (seen.get(str(path)), file_hash(path)):
+            kept.unlink()
+        else:
+            rescued = RESCUED / str(digest)[:8] / path.name
+            rescued.parent.mkdir(parents=True, exist_ok=True)
+            kept.replace(rescued)
+            print(f"{path} was edited, then replaced. The edit is in {rescued}.", file=sys.stderr)
+    for path in files:
+        kept = KEPT / path.relative_to(DATA)
+        if path.is_relative_to(RAW) and not kept.exists():
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError):  # Not every file system has hard links.
+                kept.hardlink_to(path)
+
+
 def version_supplied_files() -> None:
     """Put new and changed files in DVC's cache, and delete the pointers of removed ones."""
     for folder in (RAW, OUTCOMES):
         folder.mkdir(parents=True, exist_ok=True)
     files = [*map(_tracked_path, raw_files()), *OUTCOME_COPIES.glob("*.json")]
+    _rescue_replaced_edits(files)
     for path in _pointed_files() - set(files):
         _pointer(path).unlink()
         if path.is_relative_to(STAND_INS):
@@ -141,7 +164,7 @@ def version_supplied_files() -> None:
         write_yaml(_pointer(path), {"outs": [output], "meta": {"sha256": file_hash(path)}})
     if changed:
         _run_module("etd.pipeline.store_files", *map(_pointer, changed))
-    write_json(SEEN, list(map(str, files)))
+    write_json(SEEN, {"files": hashes_of(files)})
 
 
 def check_params() -> None:

@@ -5,6 +5,7 @@ job waits for the next.
 """
 
 import os
+import re
 import runpy
 import signal
 import subprocess
@@ -17,8 +18,10 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 import psutil
+from tqdm import tqdm
 
 from etd.errors import EtdError
+from etd.hardware import CPU
 from etd.pipeline.job import Job
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -44,42 +47,50 @@ class Worker:
         self.process.communicate()
 
 
-def run_in_worker(script: Path, job: Job, log: Path, threads: int, uses_gpu: bool) -> None:
-    """Call the script's `run(job)`. What it writes to standard error goes to the log."""
+def run_in_worker(script: Path, job: Job, log: Path, threads: int) -> str:
+    """Call the script's `run(job)`, which may return the name of the GPU that it used.
+
+    Standard error goes to the log, and etd's warnings among it are also shown. Returns the device.
+    """
     idle = _idle_by_threads[threads]
     try:
         worker = idle.pop()
     except IndexError:
         worker = Worker(threads)
+    log.parent.mkdir(parents=True, exist_ok=True)
     try:
         worker.connection.send((script, job, log))
-        error = worker.connection.recv()
+        error, device = worker.connection.recv()
     except (EOFError, ConnectionError):
         raise EtdError(f"its process was ended, or ran out of memory. See {log}.") from None
     # Libraries keep memory that they have used, on the GPU too, until their process ends.
-    if error or uses_gpu or psutil.Process(worker.process.pid).memory_info().rss > MAX_IDLE_BYTES:
+    is_large = psutil.Process(worker.process.pid).memory_info().rss > MAX_IDLE_BYTES
+    if error or is_large or device != CPU:
         worker.stop()
     else:
         idle.append(worker)
+    for warning in re.findall(r"^Warning: .*", log.read_text(errors="replace"), re.MULTILINE):
+        tqdm.write(f"{job}: {warning}", file=sys.stderr)
     if error:
         raise EtdError(error)
+    return device
 
 
-def _run(script: Path, job: Job, log: Path) -> str | None:
-    """Returns the message of an error, if there was one."""
-    with log.open("a") as file:
+def _run(script: Path, job: Job, log: Path) -> tuple[str | None, str]:
+    """Returns the message of any error, and the device."""
+    with log.open("w") as file:
         os.dup2(file.fileno(), sys.stderr.fileno())
     if str(script.parent) not in sys.path:
         sys.path.append(str(script.parent))
-    started, error = time.monotonic(), None
+    started, error, device = time.monotonic(), None, None
     try:
-        runpy.run_path(str(script))["run"](job)
+        device = runpy.run_path(str(script))["run"](job)
     except (EtdError, OSError) as problem:
         error = str(problem)
     except Exception:
         error = traceback.format_exc()
     print(f"{job}: {error or 'done'} ({time.monotonic() - started:.1f} s)", file=sys.stderr)
-    return error
+    return error, device if isinstance(device, str) else CPU
 
 
 def _end_with_parent() -> None:

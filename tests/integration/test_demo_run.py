@@ -16,6 +16,7 @@ from tests.integration.workspace import CHECKOUT, Workspace
 def test_the_demo_is_marked_synthetic_until_a_real_file_replaces_it(tmp_path):
     params = YAML(typ="safe").load(CHECKOUT / "params.yaml")
     params["demo"] = {"houses": 5, "house_days": 56, "consumers": 200, "consumer_days": 35}
+    params["demo"]["town_meters"] = 100
     params["models"] = {"lookout": {}, "logistic_regression": {}}
     params["inspections"]["homes"]["shards"] = 2
     workspace = Workspace.create(tmp_path / "demo run", params)
@@ -35,7 +36,8 @@ def test_the_demo_is_marked_synthetic_until_a_real_file_replaces_it(tmp_path):
     assert quality["rows"] == sum(
         len(path.read_text().splitlines()) - 1 for path in root.glob("data/demo/precon/*")
     )
-    assert sorted(pd.read_csv(root / "inspections/homes/scores.csv")["rank"]) == [1, 2, 3, 4, 5]
+    assert sorted(pd.read_csv(root / "inspections/homes/scores.csv")["rank"]) == [*range(1, 101)]
+    assert len(pd.read_csv(root / "inspections/homes/visits.csv")) > 0
     page = (root / "reports/report.html").read_text()
     assert "SYNTHETIC" in page
     assert "DemoHouse1.csv" in page

@@ -16,11 +16,16 @@ def test_applying_an_experiment_deletes_no_file_of_the_users(workspace):
     workspace.shell("dvc exp run -n trial -S models.knn.neighbours=9")
     workspace.commit()
     workspace.add_consumers("west.csv", slice(2, None, 3))
+    with (workspace.path / "data/raw/sgcc/south.csv").open("a") as export:
+        export.write("\n")
+    edited = (workspace.path / "data/raw/sgcc/south.csv").read_bytes()
     own = ["models/lookout.etd", "models/sgcc/notes.txt", "reports/figures/sgcc/mine.pdf"]
     for name in own:
         (workspace.path / name).write_text("mine")
     workspace.shell("dvc exp apply trial && dvc checkout --force && snakemake --delete-all-output")
     assert all((workspace.path / name).exists() for name in [*own, "data/raw/sgcc/west.csv"])
+    assert "The edit is in data/rescued/" in workspace.shell("snakemake -c1 --until make_demo")
+    assert [path.read_bytes() for path in workspace.path.glob("data/rescued/*/*")] == [edited]
 
 
 def test_a_linked_folder_is_followed_and_versioned(workspace, tmp_path):

@@ -14,6 +14,7 @@ from etd.pipeline.params import load_params, read_params_file
 from etd.pipeline.sources import find_sources
 from etd.pipeline.studies import study_experiments
 from etd.pipeline.versioning import OUTCOME_COPIES, receive_pulled_files
+from etd.pipeline.workspace import RAW
 from etd.report.run_names import FIGURES, REPORT_FILES
 
 with exit_on_user_error():
@@ -142,6 +143,12 @@ def fit_priority(wildcards):
     """Slow fits start first, after the user's own models, whose mistakes should show early."""
     is_own = model_of(wildcards)["kind"] in KIND_OF_KEY.values()
     return BEFORE_FITS - 1 if is_own else model_class_of(wildcards).slowness
+
+
+def reading_threads(wildcards):
+    """A second thread pays only for a large file."""
+    raw = RAW / PARAMS.folder_of[wildcards.dataset] / wildcards.file
+    return 2 if raw.exists() and raw.stat().st_size > 20e6 else 1
 
 
 def memory(base_mb):

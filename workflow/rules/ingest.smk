@@ -27,7 +27,7 @@ rule ingest_file:
         options=reading_options,
     log:
         "logs/ingest_file/{dataset}/{file}.log",
-    threads: 2
+    threads: reading_threads
     priority: BEFORE_FITS
     resources:
         mem_mb=1000,

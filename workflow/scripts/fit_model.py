@@ -7,7 +7,7 @@ from etd.prepare.table import StepTable
 from etd.read.load import read_meters
 
 
-def run(job: Job) -> None:
+def run(job: Job) -> str:
     entry = job.params["model"]
     prepared = PreparedData(
         StepTable.read(job.input("examples")),
@@ -20,3 +20,4 @@ def run(job: Job) -> None:
     data = job.origin | {"sha256": sha256}
     save_models(job.outputs["model"], entry["kind"], models, data, prepared.examples.about)
     scores.write(job.outputs["scores"], job.origin)
+    return models[0].device
