@@ -37,9 +37,11 @@ def every_command(folder: Path, scale: float) -> None:
             "score": [model, exports, "-o", "suspects.csv"],
             "score --per-day": [model, exports, "-o", "days.csv"],
             "feeders": [exports, *network, "-o", "losses"],
-            "plan": [model, exports, *PLAN, "-o", "week1"],
+            "plan": [model, exports, *PLAN, "--crews", "4", "-o", "week1"],
+            "issue": ["week1"],
             "demo --fill week1/visits.csv": ["town"],
             "outcomes": ["week1/filled.csv"],
+            "case": [model, exports, "--meter", "42", "--theft-start", "2018-09-01", "-o", "bill"],
         }
         print(f" {meters:,} meters")
         each({name: [ETD, *name.split(), *rest] for name, rest in arguments.items()}, office)

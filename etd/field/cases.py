@@ -21,7 +21,13 @@ PEER_POOL = 1000
 PEERS = 20
 MIN_PEERS = 5
 MAX_POINTS = 130
-DATED_ATTRIBUTES = ["move_in", "status_date", "meter_exchange", "solar"]
+DATED_ATTRIBUTES = {
+    "move_in": "move in",
+    "status_date": "change of status",
+    "meter_exchange": "meter exchange",
+    "solar": "solar panels",
+}
+"""The attributes that may hold a date, and what a chart calls that day."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +126,8 @@ def _events_by_meter(
     meters: Meters, scores: pd.DataFrame, peers: Peers
 ) -> dict[str, dict[str, list[str]]]:
     """The meters' own logs, the dates in their accounts, and their last inspections."""
-    dates = meters.attributes.reindex(columns=DATED_ATTRIBUTES).astype("str")
+    dates = meters.attributes.reindex(columns=list(DATED_ATTRIBUTES))
+    dates = dates.rename(columns=DATED_ATTRIBUTES).astype("str")
     dates = dates.apply(pd.to_datetime, format="%Y-%m-%d", errors="coerce")
     dates = dates.assign(meter_id=meters.ids, inspection=scores["inspected_on"].to_numpy())
     dated = dates.melt("meter_id", var_name="event", value_name="timestamp").dropna()
@@ -193,7 +200,8 @@ def make_cases(
     if not len(meters):
         return {}
     scores = scores.set_index("meter_id").loc[meters.ids]
-    recorded, expected = totals_kwh(meters.by_day), model.expected_kwh(meters, population.peers)
+    recorded = totals_kwh(meters.by_day)
+    expected = model.expected_kwh(meters, population.peers, suspects=meters.ids)
     starts = np.searchsorted(meters.dates, scores["start_date"].to_numpy("M8[D]")).tolist()
     hidden_kwh = (scores["missing_kwh"] + scores["settled_kwh"]).to_numpy()
     for row in np.flatnonzero(scores["is_from_balance"]).tolist():

@@ -24,10 +24,10 @@ class DemoCrews:
 
     def _findings(self, visits: pd.DataFrame) -> pd.DataFrame:
         found = self._truth.loc[visits["meter_id"]].set_axis(visits.index)
-        luck = visits["ticket"].map(lambda ticket: zlib.crc32(ticket.encode()) / 2**32)
+        plan_day = visits["ticket"].str.removeprefix("plan=").str[:10]
+        luck = (plan_day + visits["meter_id"]).map(lambda text: zlib.crc32(text.encode()) / 2**32)
         outcome = found["outcome"].mask(luck < NO_ACCESS_SHARE, "no access")
-        planned = pd.to_datetime(visits["ticket"].str.removeprefix("plan=").str[:10])
-        days = planned + pd.to_timedelta(1 + np.arange(len(visits)) % 5, "D")
+        days = pd.to_datetime(plan_day) + pd.to_timedelta(1 + np.arange(len(visits)) % 5, "D")
         columns = {
             "outcome": outcome,
             "visit_date": days.dt.strftime("%Y-%m-%d"),

@@ -135,5 +135,5 @@ def inquire(
         standing=[*in_plan, _standing_now(name, chosen, settings)],
         visits=visits,
         bill=bill,
-        summary=describe_readings(chosen, is_demo_town(readings.attributes)),
+        summary=describe_readings(model, chosen, is_demo_town(readings.attributes)),
     )

@@ -51,14 +51,14 @@ def described_attributes(readings: Readings, background: Background) -> pd.DataF
     return readings.attributes.assign(transformer=transformers)
 
 
-def describe_readings(chosen: Shortlist, is_synthetic: bool) -> dict[str, Any]:
+def describe_readings(model: Lookout, chosen: Shortlist, is_synthetic: bool) -> dict[str, Any]:
     """What every page says of the data behind it."""
     return {
         "meters": len(chosen.meters),
         "first_reading": str(chosen.survey.dates[0]),
         "last_reading": str(chosen.survey.last_day),
         "is_monthly": chosen.survey.is_monthly,
-        "cautions": [],
+        "cautions": model.cautions(chosen.population.peers),
         "readings_sha256": chosen.survey.readings_sha256,
         **({"data": SYNTHETIC} if is_synthetic else {}),
     }
@@ -128,7 +128,7 @@ def make_plan(
         "plan": _name(chosen, is_synthetic),
         **_totals(chosen, settings),
         **_left_out(chosen, apart, background),
-        **describe_readings(chosen, is_synthetic),
+        **describe_readings(model, chosen, is_synthetic),
         "assumed_prevalence": round(float(model.prevalence), 4),
         "settings": settings.model_dump(),
     }

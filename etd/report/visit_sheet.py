@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etd.detector.patterns import PATTERNS
 from etd.field import customers
 from etd.field.cases import Case
 from etd.field.tickets import make_tickets
@@ -14,7 +15,6 @@ from etd.report.pages import NOTHING, day, number, percent
 
 OTHER_ATTRIBUTES, OTHER_CHARACTERS = 6, 60
 """Limits on the attributes that are neither a place nor the account. The CSV has them whole."""
-PATTERNS: dict[str, Any] = {}
 ROUTINE_CHECK = "Check the seals, the cover and the wiring, and test the meter under a known load."
 
 
@@ -72,6 +72,8 @@ def _stamp(meter: Mapping[Any, Any]) -> tuple[str, bool]:
 
 def _sums(meter: Mapping[Any, Any], case: Case) -> str:
     """How the chart adds up to the missing kWh."""
+    if (pattern := PATTERNS.get(meter["kind"])) and pattern.is_recorded:
+        return "The missing kWh were recorded, but the account was not being billed."
     if not case.expected_kwh > case.recorded_kwh:
         return ""
     text = (

@@ -282,3 +282,12 @@ def test_any_meter_has_a_sheet_that_says_why_it_is_or_is_not_listed(office):
     bill, stolen_kwh = pd.read_csv("case/back_bill.csv"), 0.7 * HOMES.kwh[1, 56:77].sum()
     assert bill["missing_kwh"].sum() == pytest.approx(stolen_kwh, rel=0.25)
     assert bill["amount"].sum() == pytest.approx(bill["missing_kwh"].sum() * 0.5, abs=0.02)
+
+
+def test_a_short_history_and_few_peers_are_said_by_the_command_and_the_sheet(office):
+    export = write_export("few.csv", SLOWED.kwh[:9, -10:], HOMES.dates[-10:])
+    warned = plan(office, "out", export=export).stderr
+    assert "about 10 days" in warned
+    assert "only 9" in warned
+    sheet = Path("out/index.html").read_text().partition('<template id="sheet">')[2]
+    assert all(caution in sheet for caution in summary("out")["cautions"])

@@ -309,7 +309,7 @@ def test_five_thousand_visits_draw_only_the_rows_in_view_and_all_are_searched(pa
     [
         (SLOWED.kwh[:1], [], 1),
         (SLOWED.kwh[:30], ["--visit-cost", 1e9, "--crews", 2], 0),
-        (np.zeros((3, 84)), ["--visit-cost", 1], 0),
+        (np.zeros((3, 84)), ["--random-share", 1], 3),
         (SLOWED.kwh[:3, :2], [], 0),
         (SLOWED.kwh[:9, :7], ["--random-share", 1, "--crews", 20], 9),
     ],

@@ -1,6 +1,8 @@
 """Runs the commands of docs/tutorial-analyst.md, and checks what it says of them."""
 
 import json
+import re
+import subprocess
 from contextlib import chdir
 from dataclasses import replace
 
@@ -15,6 +17,8 @@ from etd.field.labels import label_meters, labelled_visits
 from etd.field.outcomes import read_outcomes
 from etd.read.options import ReadOptions
 from tests.integration.manual import blocks, run_etd_commands
+
+PLAIN = str.maketrans({",": "", "\N{MINUS SIGN}": "-"})
 
 
 @pytest.fixture(scope="module")
@@ -32,19 +36,75 @@ def with_truth(folder, name):
     return table.merge(truth, on="meter_id", suffixes=("", "_true"), validate="one_to_one")
 
 
-def test_week_one_finds_theft_and_sets_the_rest_apart(folder):
+def test_week_one_finds_theft_and_spares_homes_whose_accounts_explain_their_drop(folder):
     visits, apart = (with_truth(folder, f"week1/{name}.csv") for name in ("visits", "set_apart"))
     by_gain = visits[visits["chosen_by"] == "gain"]
     assert 15 <= len(by_gain) < len(visits) <= 40
     assert by_gain["expected_gain"].is_monotonic_decreasing
     assert (by_gain["expected_gain"] > 0).all()
-    assert (by_gain["outcome_true"] == "theft").mean() > 0.5  # 5.5% of the town steals
-    assert apart.groupby("category")["story"].agg(lambda s: s.mode()[0]).to_dict() == {
-        "dead meter": "dead",
-        "empty home": "empty",
-        "likely fault": "stuck",
-    }
-    assert "empty" not in set(by_gain["story"])
+    assert (by_gain["outcome_true"] == "theft").mean() > 0.5  # 5.9% of the town steals
+    assert (by_gain["story"] == "reconnected").sum() == 4
+    assert not {"new tenant", "solar panels", "estimated", "disconnected"} & set(by_gain["story"])
+    assert apart[apart["category"] == "empty home"]["story"].mode()[0] == "empty"
+    everyone = with_truth(folder, "week1/meters.csv")
+    broken = everyone["meter_id"][everyone["outcome"] == "fault"]
+    page = (folder / "week1/index.html").read_text()
+    assert set(broken) <= {sheet["meter_id"] for sheet in sheets_of(page)}
+    assert "Synthetic data" in page
+
+
+def sheets_of(page):
+    lists = json.loads(re.search(r'id="lists">(.*?)</script>', page)[1])
+    return [*lists["visits"], *lists["repairs"]]
+
+
+def test_each_sheets_missing_kwh_agrees_with_its_chart_and_with_the_feeder_table(folder):
+    page = (folder / "week2/index.html").read_text()
+    sheets = {sheet["meter_id"]: sheet for sheet in sheets_of(page)}
+    charts = dict(json.loads(re.search(r'id="charts">(.*?)</script>', page)[1]))
+    visits = with_truth(folder, "week2/visits.csv").set_index("meter_id")
+    visits = visits[(visits["chosen_by"] == "gain") & (visits["kind"] != "used while disconnected")]
+    for name, missing_kwh in visits["missing_kwh"].items():
+        sums = re.findall(r"(-?\d+) (?:kWh were|recorded)", sheets[name]["sums"].translate(PLAIN))
+        assert int(sums[0]) - int(sums[1]) == pytest.approx(missing_kwh, abs=2)
+        assert sheets[name]["meaning"] or sheets[name]["kind"] == "unclear"
+        chart = pd.DataFrame({line: charts[name][line] for line in ("recorded", "expected")})
+        step = charts[name]["step"]
+        ends = pd.date_range(charts[name]["first"], periods=len(chart) + 1, freq=f"{step}D")[1:]
+        drawn = step * (chart["expected"] - chart["recorded"])[ends > visits["start_date"][name]]
+        assert drawn.sum() == pytest.approx(missing_kwh, rel=0.1, abs=30)
+    for table, least in [("week2", 0), ("losses", 0.5)]:
+        suspects = with_truth(folder, f"{table}/feeder_suspects.csv").set_index("meter_id")
+        named = suspects.index[suspects["probability"] > least].intersection(visits.index)
+        assert len(named) >= 8
+        assert suspects["missing_kwh"][named].tolist() == visits["missing_kwh"][named].tolist()
+
+
+def test_the_back_bill_is_confirmed_and_close_to_the_truth(folder):
+    bill = pd.read_csv(folder / "bill/back_bill.csv")
+    truth = pd.read_csv(folder / "town/truth.csv").set_index("meter_id").loc[bill["meter_id"][0]]
+    assert truth["story"] == "shunt"
+    assert bill["missing_kwh"].sum() == pytest.approx(truth["hidden_kwh"], rel=0.2)
+    page = (folder / "bill/index.html").read_text()
+    assert '"cover open":["2018-08-16"]' in page
+    assert "Draft" not in page
+
+
+def test_the_demo_replaces_its_own_filled_list_and_no_other(folder, tmp_path):
+    (tmp_path / "visits.csv").write_bytes((folder / "week1/visits.csv").read_bytes())
+    command = ["demo", str(folder / "town"), "--fill", str(tmp_path / "visits.csv")]
+    for _ in range(2):
+        assert CliRunner().invoke(cli, command).exit_code == 0
+    typed = (tmp_path / "filled.csv").read_text().replace(",theft,", ",clean,", 1)
+    (tmp_path / "filled.csv").write_text(typed)
+    assert "will not replace it" in str(CliRunner().invoke(cli, command).exception)
+    assert (tmp_path / "filled.csv").read_text() == typed
+
+
+def test_following_the_tutorial_leaves_git_no_household_to_stage(folder):
+    script = "git init -q && git add -A && git ls-files"
+    staged = subprocess.check_output(script, shell=True, cwd=folder, text=True).split()
+    assert set(staged) <= {".gitignore", ".outcomes.json.lock"}
 
 
 def test_week_two_rests_inspected_meters_and_finds_theft_older_than_the_data(folder):

@@ -1,6 +1,7 @@
 /* Case sheets. Each is built only while it is shown or printed, which keeps a long list quick. */
 
 const PRINTED_WIDTHS = { history: 700, day: 230, curve: 280 };
+const LEAST_WIDTH = 200;
 const byId = (id) => document.getElementById(id);
 const readJson = (id) => JSON.parse(byId(id).textContent);
 const about = readJson("about");
@@ -43,7 +44,7 @@ function addSheet(sheet, heading, isPrinted) {
 
   const frame = (name) => {
     const parent = page.querySelector(`.${name}`);
-    return { parent, width: isPrinted ? PRINTED_WIDTHS[name] : parent.clientWidth };
+    return { parent, width: isPrinted ? PRINTED_WIDTHS[name] : Math.max(parent.clientWidth, LEAST_WIDTH) };
   };
   const start = /^\d/.test(sheet.start) ? Date.parse(sheet.start) : NaN;
   if (readings.recorded) drawHistory(frame("history"), readings, start);
