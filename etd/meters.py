@@ -193,17 +193,32 @@ class Meters:
         ends = self.start + np.arange(1, self.kwh.shape[1] + 1) * self.interval
         return np.searchsorted(ends.astype("M8[s]"), dates.astype("M8[s]"), "right")
 
+    def _billed_until(self, days: np.ndarray) -> np.ndarray:
+        """Each meter's day, or the earlier one to which a bill from that day on reaches back."""
+        if "days" not in self.facts or not self.is_monthly:
+            return days
+        rows, dates = self.rows_of(self.facts), self.facts["date"].to_numpy("M8[D]")
+        is_later = (dates >= days[rows]) & self.facts["days"].notna().to_numpy()
+        # A bill's date may be its last day, so its first is a day later than its length says.
+        lengths = np.ceil(self.facts["days"].to_numpy()[is_later] - 1).astype("m8[D]")
+        until = days.copy()
+        np.minimum.at(until, rows[is_later], dates[is_later] - lengths)
+        return until
+
     def before(self, dates: np.ndarray | np.datetime64) -> Self:
         """Only what was known when each meter's date began: the one cut at an inspection.
 
         `dates` is one date for all, or one for each meter; NaT cuts nothing. Readings, facts,
-        events and inspections go from that day on, and monthly readings from that month on.
-        `labels` and `inspected_on` stay, because they are the answer to be predicted.
+        events and inspections go from that day on, and monthly readings from that month on, with
+        the months that a later bill covers. `labels` and `inspected_on` stay, because they are
+        the answer to be predicted.
         """
         days = np.broadcast_to(np.asarray(dates, "M8[D]"), len(self))
         if np.isnat(days).all():
             return self
-        is_later = np.arange(self.kwh.shape[1]) >= self.columns_before(days)[:, None]
+        is_later = (
+            np.arange(self.kwh.shape[1]) >= self.columns_before(self._billed_until(days))[:, None]
+        )
         tables = {}
         for name, table in self._filled_tables().items():
             is_cut = table[TIME_COLUMN_OF_TABLE[name]].to_numpy() >= days[self.rows_of(table)]

@@ -163,7 +163,8 @@ class OrderVote:
 @lru_cache(maxsize=1 << 17)
 def parse_clock(text: str) -> Clock | None:
     """A time of day such as 9:30 PM, 24:00 or 09:30:00.000+01:00, to the nearest second."""
-    if not (match := _CLOCK.fullmatch(_plain(text))):
+    plain = re.sub(r"^(\d\d?)(?= ?[ap]\.?m\.?$)", r"\1:00", _plain(text))
+    if not (match := _CLOCK.fullmatch(plain)):
         return None
     hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
     fraction, half, utc, sign, offset_hours, offset_minutes = match.groups()[3:]

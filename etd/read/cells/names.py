@@ -15,7 +15,8 @@ def words(name: str) -> str:
     """Lower-case words without accents or punctuation: 'Usage_kW' gives 'usage kw'."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name[:200]))
     # Metering writes A+ for active energy taken from the grid, and A- for that fed into it.
-    text = re.sub(r"\bA([+-])(?!\w)", lambda sign: "import" if sign[1] == "+" else "export", text)
+    text = re.sub(r"\bA\+(?!\w)|(?<!\w)\+A\b", "import", text)
+    text = re.sub(r"\bA-(?!\w)|(?<!\w)-A\b", "export", text)
     text = re.sub(
         r"(?i:kwh|k?varh|kvah)|kW|MWh?|Wh(?![a-z])", lambda unit: f" {unit[0].lower()} ", text
     )
@@ -95,8 +96,8 @@ MONTHS_BEFORE = _whole(r"(\d{1,3}) ?(?:anterior|(?:months? )?(?:before|ago|prior
 
 # What the numbers are.
 _IMPORT = (
-    r"import\w*|inflow|delivered|offtake|afname|levering|(netz)?bezug|soutirage|prelev\w+"
-    r"|pobran\w+|pobor|from (the )?grid|1 8 \d|1 29 0"
+    r"import\w*|inflow|forward|^ae(?= k?wh)|delivered|offtake|afname|levering|(netz)?bezug"
+    r"|soutirage|prelev\w+|pobran\w+|pobor|from (the )?grid|1 8 \d|1 29 0"
 )
 _CONSUMPTION = (
     rf"{_IMPORT}|\w*usage|use|used|consum\w+|consomm\w+|\w*verbrauch|verbruik\w*|f[oø]rbr\w+"
@@ -116,8 +117,9 @@ PART = re.compile("channel|circuit|phase|register|value|reading|energy|power|loa
 CONTROLLED_LOAD = _word(r"controlled\w*|cl ?\d?|e[2-9]")
 TOTAL = _word("total|net|sum")
 FEED_IN = _word(
-    r"export\w*|feed ?in|received|returned|outflow|inje[ck]\w+|\w*einspeis\w+|terug\w+|surplus"
-    r"|excedent\w*|vertid\w+|immess\w+|oddan\w+|myynti|to (the )?grid|b\d|2 8 \d|2 29 0"
+    r"export\w*|feed ?in|received|returned|outflow|reverse|^as(?= k?wh)|inje[ck]\w+|terug\w+"
+    r"|\w*einspeis\w+|surplus|excedent\w*|vertid\w+|immess\w+|oddan\w+|myynti"
+    r"|to (the )?grid|b\d|2 8 \d|2 29 0"
 )
 GENERATION = _word(
     r"genera[tc]\w+|gen|gg|solar|pv|produ(ction|ced|c+ion|ctie|ktion|zione)"
@@ -128,7 +130,7 @@ NOT_ELECTRICITY = _word(
     r"|costs?|price|(?<!de )(?<!ev )charges?|kosten|eur|euro|usd|gbp|co2|carbon|\w*temperat\w+|temp"
     r"|m3|gas|gaz|aardgas|erdgas|therms?|[cm]cf|gj|mj|k?btu|gallons?|lit(re|er)s?|steam|propane"
     r"|^(potable )?water$|district heat\w*|contract(ed)?|capacity|sanctioned|annual|yearly"
-    r"|self consum\w+|autoconsum\w+|eigen\w+"
+    r"|self consum\w+|autocons\w*|eigen\w+"
 )
 MAIN_CHANNEL = _whole(
     r"(active )?(consumption|import(ed)?|usage|general( supply| usage)?|delivered|con|e1"
@@ -166,7 +168,7 @@ CHANNEL = _whole(
 MAYBE_CHANNEL = _whole(
     "((read|reading|rate|usage|energy|data|meter|service|fuel|consumption|counter|measurement) )?"
     "(type?|category|kind)( description)?|register|registre|telwerk|commodity|utility|service|fuel"
-    "|product|medium|sparte|tipo|rodzaj|grandeur metier|description|tou|time of use"
+    "|product|medium|sparte|tipo|rodzaj|grandeur metier|description|tou|time of use|entity id"
 )
 UNIT_COLUMN = re.compile("unit|uom|einheit|eenheid|enhe[dt]|yksikko|unidad")
 READ_TYPE = re.compile(

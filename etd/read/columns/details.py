@@ -119,7 +119,7 @@ class DetailColumns:
             raise self.table.ask(
                 f"the label '{text}' under '{self.table.name(column)}' is not 1 (theft), "
                 "0 (honest) or empty",
-                f"--code '{text}=NAME', where NAME is one of {', '.join(codes.OUTCOMES)},",
+                f"--code '{text}=NAME', where NAME is one of {', '.join(codes.OUTCOMES)}",
                 "--label-column if the labels are in another column",
                 line=block.lines[unknown[0]],
             )

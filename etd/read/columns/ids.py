@@ -60,7 +60,12 @@ def repeating_id_column(
     if not any(table.names):
         texts = [c for c in among if table.texts(c) and not choose.holds_numbers(table, c)]
         return texts[0] if len(texts) == 1 else None
-    others = choose.without(among, choose.named(table, names.CHANNEL, among))
+    channels = choose.named(table, names.CHANNEL, among) + [
+        column
+        for column in choose.named(table, names.MAYBE_CHANNEL, among)
+        if choose.always(table, column, names.quantity_in)
+    ]
+    others = choose.without(among, channels)
     maybe = [
         c for c in choose.named(table, names.MAYBE_ID, others) if not choose.is_unique(table, c)
     ]

@@ -36,4 +36,4 @@ def slot_starts(
         return start_s
     has_passed = is_known & is_odd & (day_length_s(day_s, timezone) == filled_s)
     passed_s = to_local(day_start_utc(day_s, timezone) + since_midnight_s, timezone)
-    return np.where(has_passed, passed_s, start_s)
+    return np.where(has_passed, np.where(since_midnight_s < filled_s, passed_s, NO_TIME), start_s)

@@ -29,6 +29,8 @@ from etd.read.files.table import Block, CellTable
 from etd.read.options import ReadOptions
 
 OFFSET_RESOLUTION_S = 900
+# In 09:00-10:00 the second time is a UTC offset, unless it keeps changing.
+_DASHED = re.compile(r"( \d\d?:\d\d)-(\d\d?:\d\d)$")
 
 
 class LocalTimes(NamedTuple):
@@ -60,12 +62,13 @@ def local_times(stamps: Stamps, timezone: str | None) -> LocalTimes:
 def _period_end(cells: pa.Array, end: int) -> pa.Array:
     """The first (0) or second (1) stamp of cells such as 'A to B'."""
     texts, positions = distinct(cells)
-    ends = [(split_period(text) or (text, ""))[end] for text in texts]
+    ends = [(split_period(_DASHED.sub(r"\1 - \2", text)) or (text, ""))[end] for text in texts]
     return text_array(ends).take(to_arrow(positions))
 
 
 def _holds_periods(table: CellTable, column: int) -> bool:
-    return choose.mostly(table, column, split_period)
+    ends = {match[2] for text in table.texts(column) if (match := _DASHED.search(text))}
+    return len(ends) > 3 or choose.mostly(table, column, split_period)
 
 
 def date_order(table: CellTable, column: int, options: ReadOptions) -> str:
@@ -172,12 +175,20 @@ def _slot_length_s(table: CellTable, column: int) -> int:
     return 0
 
 
+def _counts_up_again(table: CellTable, column: int) -> bool:
+    """Whether a column goes 1, 2, 3... and then starts again, as the slots of each day do."""
+    if any(names.has(part, table.names[column]) for part in (names.MONTH, names.DAY, *names.IDS)):
+        return False
+    steps = np.diff([_slot_number(text) for text in table.texts(column)])
+    return len(steps) > 24 and np.mean(steps == 1) > 0.9 and bool((steps < -20).any())
+
+
 def _holds_times_of_day(table: CellTable, column: int) -> bool:
     name = table.names[column]
     if choose.mostly(table, column, lambda t: parse_clock(t) or parse_clock_range(t) is not None):
         return True
-    if names.has(names.SLOT, name):
-        return bool(_slot_length_s(table, column))
+    if names.has(names.SLOT, name) or _counts_up_again(table, column):
+        return bool(_slot_length_s(table, column)) or names.has(names.HOUR, name)
     is_named = names.has(names.HOUR, name) or names.has(names.CLOCK, name)
     return is_named and choose.mostly(table, column, time_of_day)
 

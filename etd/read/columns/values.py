@@ -196,6 +196,7 @@ def energy_columns(table: CellTable, among: Collection[int], quantity: Quantity)
             return choose.holds_numbers(table, column) or not choose.filled_cells(table, column)
         is_other = any(names.has(p, name) for p in (names.NOT_A_READING, names.MULTIPLIER))
         is_code = names.has(names.CODE, name) and not names.is_tariff(name)
+        is_code &= not choose.mostly(table, column, lambda text: "." in text and text[-2:] != ".0")
         is_row_number = any(table.names) and names.has(names.ROW_NUMBER, name) and column == 0
         return not (is_other or is_code or is_row_number) and choose.holds_numbers(table, column)
 
@@ -252,13 +253,18 @@ def consumption_columns(table: CellTable, options: ReadOptions, best: list[int])
         others = cells[:, 1:].sum(axis=1) if tariffs else cells[:, 1:].max(axis=1)
         if (others <= 1.01 * cells[:, 0] + 0.01).all():
             return wholes
-    numbers = [str(column + 1) for column in imports[:12]]
-    raise table.ask(
-        f"{choose.listed(table, imports)} could each be the reading",
-        f"--value-column and the one that holds all of the consumption ({', '.join(numbers)})",
-        f"--value-column {','.join(numbers)} to add them up",
-        f"--id-column {HEADER} if each is a meter",
-    )
+    # The fullest and largest column is the likeliest to be the whole, so it is offered first.
+    cells = read_numbers(table, table.sample_block, imports, options.decimal)
+    is_number = np.isfinite(cells)
+    order = np.lexsort((-np.where(is_number, cells, 0).sum(axis=0), -is_number.sum(axis=0)))
+    numbers = [str(imports[at] + 1) for at in order[:12]]
+    advice = [f"--value-column {numbers[0]} (or {', '.join(numbers[1:])}) if one holds all the use"]
+    if not has_twins:
+        advice += [
+            f"--value-column {','.join(sorted(numbers, key=int))} if they are parts to add up",
+            f"--id-column {HEADER} if each is a meter",
+        ]
+    raise table.ask(f"{choose.listed(table, imports)} could each be the reading", *advice)
 
 
 @dataclass(frozen=True)

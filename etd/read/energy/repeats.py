@@ -42,12 +42,12 @@ def conflict_error(pair: Readings, context: EnergyContext) -> EtdError:
         f"'{name}' ({', '.join(cells[:8])})" for name, cells in differences.items()
     )
     name, cells = next(iter(differences.items()))
+    column, channels = shlex.quote(name), shlex.quote(",".join(cells[:12]))
     return EtdError(
-        f"{first.place}: {fact}, in rows that differ in {shown}. Settle it with "
-        f"--where {shlex.quote(f'{name}={cells[0]}')}, or another value, to keep one kind of row; "
-        f"with --channel and the values that are consumption, to add them up; with --id-column "
-        f"{shlex.quote(name)} if they are different meters; or with --repeats last if one "
-        "corrects the other."
+        f"{first.place}: {fact}, in rows that differ in {shown}. If one of these is the "
+        f"consumption, keep it with --where {column}=VALUE. If each is a part of it, give "
+        f"--channel {channels} to add them up. Give --id-column {column} if they are different "
+        "meters, or --repeats last if one corrects the other."
     )
 
 

@@ -163,7 +163,7 @@ class Grid:
         if not names_meter.all():
             batch.are_meters[series.key_of_row[constant(names_meter, len(block))]] = True
         if self.columns_are == "meters":
-            batch.are_meters[:] = False
+            batch.keys = [""] * len(batch.keys)
 
         self._add_readings(batch, cells, self.values, values, is_used, units)
         self._add_exports(batch, cells, values, quantity, units)

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from etd.errors import EtdError
-from etd.read.cells import names
+from etd.read.cells import codes, names
 from etd.read.cells.names import Quantity
 from etd.read.columns import choose, ids
 from etd.read.columns.channels import series_columns
@@ -30,8 +30,12 @@ from etd.read.readings import ParsedTable
 def _is_about_meters(table: CellTable, options: ReadOptions) -> bool:
     """Whether this is a table of customers, inspections or events that has a date and a number."""
     every = choose.every(table)
-    if choose.named(table, names.OUTCOME, every) and choose.named(table, names.INSPECTION, every):
-        return True
+    for column in choose.named(table, names.OUTCOME, every):
+        outcomes = {
+            codes.name_of(text, codes.OUTCOMES, options.code) for text in table.texts(column)
+        }
+        if "theft" in outcomes or "outcome" in names.words(table.names[column]):
+            return True
     first = ids.named_id_column(table, every) or 0
     is_time = choose.holds_dates(table, first) or names.has(names.TIME, table.names[first])
     has_unique_ids = bool(table.names[first]) and not is_time and choose.is_unique(table, first)

@@ -48,10 +48,24 @@ class _Day(NamedTuple):
     """The digits of the time at which the record was last changed."""
 
 
+def _whole_records(table: TextTable) -> Iterator[Row]:
+    """Some writers break a long 300 record after a comma, and go on in the next line."""
+    begun: Row | None = None
+    for line, cells in table.split(table.text_lines()):
+        if begun:
+            line, cells = begun[0], begun[1][:-1] + cells
+        is_broken = cells[:1] == ["300"] and len(cells) > 2 and cells[-2] and not cells[-1]
+        begun = (line, cells) if is_broken and not any(c[:1].isalpha() for c in cells) else None
+        if not begun:
+            yield line, cells
+    if begun:
+        yield begun
+
+
 def _records(table: TextTable, has_header: bool) -> Iterator[Row]:
     """The records that hold data. A file that opens with a 100 record must close with a 900."""
     is_open = has_begun = False
-    for line, cells in table.split(table.text_lines()):
+    for line, cells in _whole_records(table):
         kind = cells[0] if cells else ""
         if kind in ("100", "900"):
             is_open = kind == "100"

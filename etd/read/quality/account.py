@@ -16,9 +16,6 @@ from etd.read.tally import EXAMPLES, FINDINGS, ROW_CATEGORIES, WARNINGS, Finding
 
 log = logging.getLogger(__name__)
 
-FATES = ROW_CATEGORIES
-__all__ = ["FATES", "FINDINGS", "Quality"]
-
 
 @dataclass(frozen=True)
 class Quality:

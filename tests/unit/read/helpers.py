@@ -32,3 +32,7 @@ def assert_same(one, other):
     np.testing.assert_array_equal(one.labels, other.labels)
     np.testing.assert_array_equal(one.inspected_on, other.inspected_on)
     pd.testing.assert_frame_equal(one.attributes, other.attributes)
+    np.testing.assert_array_equal(one.estimate_mask(), other.estimate_mask())
+    for name in ("facts", "events", "inspections"):
+        tables = (getattr(meters, name).astype(object).fillna("") for meters in (one, other))
+        pd.testing.assert_frame_equal(*tables)
