@@ -67,10 +67,10 @@ def distinct(column: pa.Array) -> Texts:
     if is_encoded:
         # A block of a parquet file also carries the values of the blocks before it.
         is_used = np.zeros(len(values) + 1, bool)
-        is_used[positions] = True
+        is_used[positions[run_starts(positions)]] = True
         if not is_used[:-1].all():
             values = values.take(to_arrow(np.flatnonzero(is_used[:-1])))
-            positions = (np.cumsum(is_used, dtype=np.int32) - 1)[positions]
+            positions = (np.cumsum(is_used, dtype=np.int32) - 1).take(positions)
     texts = values.to_pylist()
     if values.null_count or pc.any(pc.match_substring_regex(values, _UNCLEAN)).as_py():
         texts = [clean(text or "") for text in texts]

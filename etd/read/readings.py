@@ -39,7 +39,7 @@ def compact(column: np.ndarray) -> np.ndarray:
 
 
 def relabel(column: np.ndarray, new_of_old: np.ndarray) -> np.ndarray:
-    return constant(new_of_old[compact(column)], len(column))
+    return constant(new_of_old.take(compact(column)), len(column))
 
 
 def _join(columns: list[np.ndarray]) -> np.ndarray:

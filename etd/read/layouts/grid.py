@@ -176,6 +176,8 @@ class Grid:
         if self.facts is None:
             return None
         when, columns = cells.when, self.facts.read(cells.block)
+        if not columns and not self.facts.is_billing:
+            return None
         # A bill is known once its period is over.
         days = (when.stamp_s + np.maximum(when.length_s - 1, 0)).max(axis=1) // DAY_S
         if self.facts.is_billing:
@@ -193,8 +195,11 @@ class Grid:
         units: dict[str | None, np.ndarray],
     ) -> None:
         """Exported energy may have rows of its own, columns of its own, or both."""
+        is_export = quantity == Quantity.EXPORT
+        if not is_export.any() and not self.exports:
+            return
         is_placed = cells.series.has_meter[:, None] & (cells.when.stamp_s != NO_TIME)
-        if (is_export := quantity == Quantity.EXPORT).any():
+        if is_export.any():
             is_taken = is_placed & is_export[:, None] & np.isfinite(values)
             self._add_readings(batch, cells, self.values.as_exports(), values, is_taken, units)
         if self.exports:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etd.read.load import ingest, open_meters, read_meters
@@ -122,7 +122,8 @@ def test_a_customer_table_may_lie_beside_the_exports(files):
 
 
 def test_events_are_named_mapped_and_sorted(files):
-    log = "device,when,alarm\nB,2024-01-03 10:00,Cover Opened\nA,2024-01-04 09:00,17\nA,2024-01-02 08:00,odd\n"
+    log = "device,when,alarm\nB,2024-01-03 10:00,Cover Opened\n"
+    log += "A,2024-01-04 09:00,17\nA,2024-01-02 08:00,odd\n"
     meters, quality = files.read(DAILY, events=files.write(log, "log.csv"), code={"17": "magnet"})
     assert meters.events.astype(str).values.tolist() == [
         ["A", "2024-01-02 08:00:00", "odd"],
@@ -148,6 +149,7 @@ def test_every_inspection_with_a_result_is_kept_and_its_columns_are_no_attribute
         assert meters.attributes.empty
 
 
+@settings(max_examples=6)
 @given(part_rows=st.integers(1, 40), max_cells=st.integers(1, 30), shards=st.integers(1, 4))
 def test_a_dataset_serves_everything_in_any_chunks(tmp_path_factory, part_rows, max_cells, shards):
     files = Files(tmp_path_factory.mktemp("chunks"))

@@ -43,6 +43,22 @@ def test_files_of_different_meters_are_not_read_again(files):
     assert join_parts({file: part}, files.folder / "out.parquet", ReadOptions()).total_kwh == 3
 
 
+def test_a_new_week_is_added_without_reading_the_others_again(files):
+    weeks = [stamps(first, 168, "h") for first in ("2024-01-01", "2024-01-08")]
+    texts = [
+        table("id,time,kwh,tariff", "A", at, noise(168), f"plan{n}") for n, at in enumerate(weeks)
+    ]
+    together, options = files.read(*texts)[0], ReadOptions()
+    part_of = {
+        files.write(text, f"{n}.csv"): files.folder / f"{n}.pq" for n, text in enumerate(texts)
+    }
+    for file, part in part_of.items():
+        ingest_part(file, part, options)
+        file.unlink()
+    join_parts(part_of, files.folder / "out.parquet", options)
+    assert_same(read_meters(files.folder / "out.parquet"), together)
+
+
 def test_an_interval_that_no_file_shows_is_still_refused(files):
     with pytest.raises(EtdError, match=r"0\.csv: no meter has two stamps"):
         joined(files, ["id,date,kwh\nA,2024-01-01,1\n"])
