@@ -13,7 +13,7 @@ from etd.detector.features.neighbours import (
     outline,
     unit_shape,
 )
-from etd.detector.features.panel import cut, longest_span, reading_ends, spans_of
+from etd.detector.features.panel import DAY_PARTS, cut, reading_ends, spans_of
 from etd.detector.features.peers import Peers
 from etd.detector.features.series import series_features
 from etd.detector.features.totals import totals_kwh
@@ -22,6 +22,8 @@ from etd.meters import DAY, Meters
 from etd.windows import Features, prefixed
 
 MAX_PERIODS = 1100
+WHOLE_RECORD_SHARE = 0.9
+"""This share of the labelled meters is described whole. A few ancient bills add only time."""
 
 
 class Description(NamedTuple):
@@ -41,13 +43,19 @@ class Describer:
     length: int
     level_shares: list[float]
     facts: FactSummary
+    uses_verdict: bool
+    """Whether the simulated model's features are used. Only days with a shape gain by them."""
 
     @classmethod
     def fit(cls, meters: Meters, peers: Peers) -> Self:
         """No label is used. Give the meters in content order, cut at their inspections."""
-        span = longest_span(totals_kwh(meters.by_day))
+        totals = totals_kwh(meters.by_day)
+        is_read = np.isfinite(totals)
+        spans = np.where(is_read.any(axis=1), reading_ends(totals) - is_read.argmax(axis=1), 0)
+        span = np.quantile(spans, WHOLE_RECORD_SHARE, method="higher")
         length = int(np.clip(span, 2 * spans_of(meters).short, MAX_PERIODS))
-        return cls(length, peers.level_shares.tolist(), FactSummary.fit(meters))
+        has_shape = meters.slots_per_day >= DAY_PARTS
+        return cls(length, peers.level_shares.tolist(), FactSummary.fit(meters), has_shape)
 
     def describe(self, record: Record, verdict: Verdict) -> Description:
         meters, peers, today = record.meters, record.peers, record.today
@@ -58,7 +66,7 @@ class Describer:
             cut(values, rows, ends, self.length) for values in (record.totals, standing, trend)
         )
         features = series_features(totals, standing, trend, spans_of(meters))
-        features |= prefixed("change", verdict.features)
+        features |= prefixed("change", verdict.features if self.uses_verdict else {})
         features.pop("change_peer_count", None)  # It describes the file, not the meter.
         for name, label in {"theft": 1, "clean": 0}.items():
             past = record.past_inspections[record.past_inspections["label"] == label]

@@ -116,7 +116,9 @@ class LabelModel:
         header, known = json.loads(files["labelled.json"]), files.get("neighbours.npy")
         facts = FactSummary(**header.get("facts", {}))
         return cls(
-            describer=Describer(header["length"], header["level_shares"], facts),
+            describer=Describer(
+                header["length"], header["level_shares"], facts, header.get("uses_verdict", True)
+            ),
             coder=AttributeCoder(**header["coder"]),
             neighbours=Neighbours.from_bytes(known) if known else None,
             learners=Learners.from_files(files, header.get("additives", 0)),

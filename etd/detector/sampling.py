@@ -8,7 +8,7 @@ import pandas as pd
 
 from etd.meters import Meters
 
-MAX_LABELLED_CELLS = 60_000_000
+MAX_LABELLED_CELLS = 80_000_000
 MAX_UNLABELLED_CELLS = 20_000_000
 
 
@@ -25,14 +25,20 @@ def in_content_order(meters: Meters) -> Meters:
     return meters.take(np.lexsort([tie_breaks, keys]))
 
 
+def _fit_in_training(labels: np.ndarray, columns: int) -> np.ndarray:
+    """Which meters come before the limit of their kind, labelled or not, is reached."""
+    is_labelled = np.isfinite(labels)
+    position = np.where(is_labelled, is_labelled.cumsum(), (~is_labelled).cumsum()) - 1
+    return position * columns < np.where(is_labelled, MAX_LABELLED_CELLS, MAX_UNLABELLED_CELLS)
+
+
 def training_sample(chunks: Iterable[Meters]) -> Meters:
-    """As many meters as training can hold, in content order, however they were chunked."""
-    kept = None
+    """As many meters as training can hold: the first in content order, whatever the chunks."""
+    kept: list[Meters] = []
     for chunk in chunks:
-        kept = in_content_order(chunk if kept is None else Meters.concat([kept, chunk]))
-        is_labelled, width = np.isfinite(kept.labels), max(kept.kwh.shape[1], 1)
-        position = np.where(is_labelled, is_labelled.cumsum(), (~is_labelled).cumsum()) - 1
-        is_kept = position * width < np.where(is_labelled, MAX_LABELLED_CELLS, MAX_UNLABELLED_CELLS)
-        kept = kept if is_kept.all() else kept.take(is_kept)
-    assert kept is not None, "a source has at least one chunk"
-    return kept
+        kept.append(chunk)
+        columns = chunk.kwh.shape[1]
+        if not _fit_in_training(np.concatenate([part.labels for part in kept]), columns).all():
+            ordered = in_content_order(Meters.concat(kept))
+            kept = [ordered.take(_fit_in_training(ordered.labels, columns))]
+    return kept[0] if len(kept) == 1 else Meters.concat(kept)

@@ -53,7 +53,7 @@ def _status_signs(record: Record) -> Iterator[Sign]:
     # Without a date, only the latest readings are sure to be from after the change.
     since = np.where(np.isnat(dates), record.edges[(ends - spans.short).clip(0)], dates + DAY)
     is_since = record.edges[:-1] >= since[:, None]
-    daily = np.where(is_since, record.daily_kwh[rows], np.nan)
+    daily = np.where(is_since, record.daily_kwh(rows), np.nan)
     latest = cut(daily, np.arange(len(rows)), ends, spans.medium)
     is_off = np.isin(status, SWITCHED_OFF)
     is_used = (median(latest) > np.where(is_off, IDLE_KWH, STANDBY_KWH)) & (

@@ -12,6 +12,7 @@ from etd.detector.features.attributes import as_dates, as_text
 from etd.detector.features.panel import reading_ends, spans_of
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import IDLE_KWH, totals_kwh
+from etd.detector.glitches import is_glitch
 from etd.meters import DAY, MONTH, Meters
 from etd.windows import RunningMeans, ratio
 
@@ -93,7 +94,7 @@ def own_readings(meters: Meters, peers: Peers) -> Meters:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A block of meters by periods, which are days or months. Estimates are gaps."""
+    """A block of meters by periods, which are days or months. Estimates and blackouts are gaps."""
 
     meters: Meters
     peers: Peers
@@ -104,11 +105,15 @@ class Record:
 
     @cached_property
     def totals(self) -> np.ndarray:
-        return totals_kwh(self.meters.measured().by_day)
+        kwh = self.meters.measured().by_day
+        return totals_kwh(np.where(self.peers.is_blackout & (kwh == 0), np.float32("nan"), kwh))
 
-    @cached_property
-    def daily_kwh(self) -> np.ndarray:
-        return self.totals / (np.diff(self.edges) / DAY).astype(np.float32)
+    def daily_kwh(self, rows: np.ndarray) -> np.ndarray:
+        """Some meters' kWh a day in each period, without spikes."""
+        totals = self.totals[rows]
+        return np.where(is_glitch(totals), np.float32("nan"), totals) / (
+            np.diff(self.edges) / DAY
+        ).astype(np.float32)
 
     @cached_property
     def read_until(self) -> np.ndarray:
@@ -125,24 +130,22 @@ class Record:
         end = self.edges[1:][meters_read >= WELL_READ_SHARE * meters_read.max()][-1]
         return np.maximum(self.read_until, np.where(np.isnat(inspected_on), end, inspected_on))
 
-    @cached_property
-    def _steady_means(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each period: mean use before it, and the higher of the means soon and ever after."""
-        spans = spans_of(self.meters)
-        means = RunningMeans(self.daily_kwh * np.exp(-self.peers.trend))
+    def share_kept(self, rows: np.ndarray, dates: np.ndarray) -> np.ndarray:
+        """Use after each date as a share of use before it, allowing for the peers; or NaN.
+
+        Use after it is the higher of the means soon after and ever since.
+        """
+        if not len(rows):
+            return np.zeros(0)
+        spans, (meters, positions) = spans_of(self.meters), np.unique(rows, return_inverse=True)
+        cells = positions, np.searchsorted(self.edges[1:-1], dates, "right")
+        means = RunningMeans(self.daily_kwh(meters) * np.exp(-self.peers.trend))
         before, before_count = means.between(-spans.usual, 0)
         soon, _ = means.between(1, 1 + spans.medium)
         since, since_count = means.between(1, len(self.edges))
         is_known = (before_count >= spans.least) & (since_count >= spans.short // 2)
-        return np.where(is_known & (before > IDLE_KWH), before, np.nan), np.fmax(soon, since)
-
-    def share_kept(self, rows: np.ndarray, dates: np.ndarray) -> np.ndarray:
-        """Use after each date as a share of use before it, allowing for the peers; or NaN."""
-        if not len(rows):
-            return np.zeros(0)
-        periods = np.searchsorted(self.edges[1:-1], dates, "right")
-        before, after = self._steady_means
-        return ratio(after[rows, periods], before[rows, periods]).clip(0)
+        before = np.where(is_known & (before > IDLE_KWH), before, np.nan)
+        return ratio(np.fmax(soon, since)[cells], before[cells]).clip(0)
 
     @cached_property
     def past_inspections(self) -> pd.DataFrame:

@@ -24,8 +24,8 @@ TREES: dict[str, Any] = {
     "max_bin": 32,
     "nthread": 1,
 }
-MIN_TREES, MAX_TREES, THEFTS_PER_TREE = 120, 200, 15
-DEEPER_THEFTS = 2000
+TREE_COUNT = 120
+MANY_THEFTS, WITH_MANY_THEFTS = 2000, {"max_depth": 6, "learning_rate": 0.08}
 MIN_STEPS, MAX_STEPS = 100, 1000
 ADDITIVE_EXAMPLES = 8000
 LARGE_FAMILIES, FAMILY_EMPHASIS = ("change_", "stretch", "outline"), 0.4
@@ -37,7 +37,6 @@ HONEST_PER_THEFT, MIN_HONEST = 4, 2000
 def _fit_member(matrix: np.ndarray, labels: np.ndarray, seed: int) -> Member:
     thefts = int(labels.sum())
     examples = xgboost.QuantileDMatrix(matrix, labels, max_bin=TREES["max_bin"], nthread=1)
-    rounds = int(np.clip(thefts // THEFTS_PER_TREE, MIN_TREES, MAX_TREES))
     network = DenseNetwork.fit(
         matrix,
         labels,
@@ -50,9 +49,8 @@ def _fit_member(matrix: np.ndarray, labels: np.ndarray, seed: int) -> Member:
     )
     # In single precision, BLAS rounds a meter's output by its position in the block.
     network = replace(network, layers=[layer.astype(float) for layer in network.layers])
-    depth = TREES["max_depth"] + (thefts > DEEPER_THEFTS)
-    parameters = TREES | {"seed": seed, "max_depth": depth}
-    return Member([xgboost.train(parameters, examples, rounds)], network)
+    parameters = TREES | (WITH_MANY_THEFTS if thefts > MANY_THEFTS else {}) | {"seed": seed}
+    return Member([xgboost.train(parameters, examples, TREE_COUNT)], network)
 
 
 def _varies(values: np.ndarray) -> bool:
