@@ -1,5 +1,6 @@
 """What a run does before, between and after its jobs."""
 
+import json
 import logging
 import os
 import sys
@@ -166,6 +167,10 @@ class Run:
                 print(f"Full report: {job.outputs['report.html']}")
 
     def _commit(self) -> None:
+        dates: list[object] = []
+        json.dumps(self.workflow.config, default=dates.append)
+        if dates:
+            raise EtdError(f'DVC needs dates in quotes. Write "{dates[0]}" in params.yaml.')
         targets = []
         for root in TARGET_OF_ROOT:
             stages = [stage for stage in self.stages if stage.root == root]

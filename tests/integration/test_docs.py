@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
+from etd import read_meters
 from etd.datasets.demo import demo_homes
 from etd.pipeline.params import Params
 from tests.integration.manual import PAGES, blocks, run_etd_commands
@@ -94,6 +95,46 @@ def test_outcomes_in_the_pipeline(tmp_path):
     workspace.shell("dvc exp apply before && dvc checkout --force")
     workspace.shell("snakemake --delete-all-output")
     assert (visits.read_bytes(), store.read_bytes()) == (typed, recorded)
+
+
+def test_the_architecture_pages_four_recipes(workspace):
+    rule, script, target, model, attack, layout = blocks("docs/architecture.md", "python")
+    additions = {
+        "workflow/rules/compare.smk": rule,
+        "workflow/scripts/list_false_alarms.py": script,
+        "etd/models/extra_trees.py": model,
+        "etd/simulate/attacks.py": attack,
+        "etd/read/layouts/packed_days.py": layout,
+    }
+    for name, text in additions.items():
+        with (workspace.path / name).open("a") as file:
+            file.write(text)
+    workspace.edit(
+        "Snakefile", "outputs_of_own_rules,\n", f"outputs_of_own_rules,\n        {target}"
+    )
+    workspace.edit(
+        "etd/read/layouts/recognise.py",
+        "\nLAYOUTS:",
+        "\nfrom etd.read.layouts import packed_days\nLAYOUTS:",
+    )
+    workspace.edit("etd/read/layouts/recognise.py", "nem.recognise,", "packed_days.recognise,")
+    workspace.edit(
+        "params.yaml", "xgboost:\n    n_estimators: 10\n    max_depth: 6", "extra_trees:"
+    )
+    packed = "meter,first_day,packed_kwh\nA1,2018-06-04,5.1|4.8|6.0\n"
+    (workspace.path / "data/raw/sgcc/packed.csv").write_text(packed)
+
+    workspace.shell("snakemake --cores all --until list_false_alarms")
+    assert "list_false_alarms:" in (workspace.path / "dvc.yaml").read_text()
+    listed = pd.read_csv(workspace.path / "reports/false_alarms/sgcc/extra_trees.csv")
+    assert set(listed["label"]) == {0}
+    assert listed["score"].is_monotonic_decreasing
+    readings = read_meters(workspace.path / "data/readings/sgcc.parquet")
+    assert np.nansum(readings.kwh[readings.ids == "A1"]) == pytest.approx(15.9)
+    attacked = "ATTACKS['halve_evenings'](np.ones((1, 4)), None).sum()"
+    assert "3.5" in workspace.shell(
+        f'python -c "from etd.simulate.attacks import *; print({attacked})"'
+    )
 
 
 @pytest.mark.parametrize("addition", blocks("docs/pipeline.md", "yaml")[:-1])

@@ -70,6 +70,14 @@ def test_an_unknown_key_stops_the_run_before_any_job(workspace, tool):
     assert ": running" not in output
 
 
+def test_a_date_that_dvc_cannot_read_is_named(workspace):
+    workspace.edit(
+        "params.yaml", "scale: minmax", "scale: minmax\n    split: {test_from: 2018-06-20}"
+    )
+    output = workspace.shell("snakemake -c1 --until split_meters --keep-going || true")
+    assert 'Write "2018-06-20" in params.yaml' in output
+
+
 def test_config_on_the_command_line_is_refused(workspace):
     assert "params.yaml" in workspace.shell("snakemake -c1 --config seed=1", should_fail=True)
 

@@ -158,6 +158,9 @@ def test_the_readme_comparison(workspace):
     assert re.search(r"models\.xgboost\.max_depth +6 +2", output)
     assert re.search(r"metrics/sgcc/xgboost\.json +roc_auc", output)
     assert "metrics/sgcc/knn.json  " not in output
+    table = workspace.shell(blocks("docs/pipeline.md", "sh", "## Comparing runs")[0])
+    assert re.search(r"Experiment +\S*xgboost.json:roc_auc +models.xgboost.max_depth *\n", table)
+    assert output.count("metrics/sgcc/xgboost.json  ") <= 12
     plots = (workspace.path / "dvc_plots/index.html").read_text()
     assert "false_alarm_rate" in plots
     assert "precision" in plots

@@ -191,15 +191,18 @@ def its_shards(wildcards):
     return [{"shard": shard} for shard in range(PARAMS.inspections[wildcards.inspection].shards)]
 
 
-def its_fits(wildcards):
-    """The fits of the job's experiment, or of every experiment under its root."""
-    root = wildcards.get("root", STUDIES)
+def fits_under(root):
     return [
         {"root": root, "experiment": experiment, "model": model}
         for experiment, (_, models) in EXPERIMENTS[root].items()
         for model in models
-        if wildcards.get("experiment", experiment) == experiment
     ]
+
+
+def its_fits(wildcards):
+    """The fits of the job's experiment, or of every experiment under its root."""
+    fits = fits_under(wildcards.get("root", STUDIES))
+    return [fit for fit in fits if wildcards.get("experiment") in (None, fit["experiment"])]
 
 
 def its_results():
