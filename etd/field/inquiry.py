@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from etd.detector.lookout import SCORED
 from etd.errors import EtdError
 from etd.field.back_bill import BackBill, BillTerms, back_bill
 from etd.field.background import InputFiles
@@ -41,12 +42,16 @@ class Inquiry:
         return self.bill is not None and len(_found_since(self.visits, self.bill.terms)) > 0
 
     def sentences(self) -> list[str]:
-        """For the terminal."""
+        """Where the meter stands, what crews found at it, and its back-bill or how to get one."""
         meter = self.meter.iloc[0]
+        chance = f"Its probability of tampering is now {meter['probability']:.1%}."
         lines = [
-            f"Meter {meter['meter_id']}: a probability of {meter['probability']:.0%}. "
-            f"{meter['reasons']}",
+            f"{chance if meter['status'] == SCORED else ''} {meter['evidence']}".strip(),
             *self.standing,
+            *(
+                f"Visit of {visit['date']:%Y-%m-%d}: {visit['outcome']}. {visit['note']}".strip()
+                for visit in self.visits.to_dict("records")
+            ),
         ]
         if bill := self.bill:
             lines.append(
@@ -86,7 +91,7 @@ def _standing_in_plan(name: str, folder: Path) -> list[str]:
     table = pd.read_csv(folder / ALL_METERS, dtype=str, keep_default_na=False)
     return [
         f"Plan {summary['plan']}: {EXPLANATIONS[row['standing']].format(**summary['settings'])} "
-        f"Its probability was {float(row['probability']):.0%}, where a visit needed "
+        f"Its probability was {float(row['probability']):.1%}, where a visit needed "
         f"{summary['least_probability']:.0%}, and its expected gain was "
         f"{float(row['expected_gain']):,.0f}."
         for row in table[table["meter_id"].map(unescape) == name].to_dict("records")

@@ -59,7 +59,8 @@ def after_inspections(
     seen_on, start = meters["inspected_on"], meters["start_date"]
     meters = bar(meters, seen_on > last_day - np.timedelta64(rest_days, "D"), RESTING)
     meters = bar(meters, (meters["last_outcome"] == "clean") & (seen_on >= start), CLEARED)
-    unsettled = ((last_day - seen_on) / (last_day - start)).clip(0, 1).fillna(1)
+    end = meters["last_read"].clip(upper=last_day)
+    unsettled = ((end - seen_on) / (end - start)).clip(0, 1).fillna(1)
     estimates = meters[ESTIMATES].astype(float).mul(unsettled, axis=0).round(1)
     settled_kwh = (meters["missing_kwh"] * (1 - unsettled)).round(1)
     return meters.assign(settled_kwh=settled_kwh, **estimates)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from etd.detector.lookout import SCORED
 from etd.detector.patterns import PATTERNS
 from etd.field import customers
 from etd.field.cases import Case
@@ -65,6 +66,8 @@ def _stamp(meter: Mapping[Any, Any]) -> tuple[str, bool]:
         return "Random check", False
     if meter.get("is_repair"):
         return "Needs a technician", True
+    if meter["status"] != SCORED:
+        return "Too few readings to judge", False
     if probability >= 0.25:
         return "Suspected tampering", True
     return ("Weakly suspected", True) if chosen_by else ("Not suspected", False)
@@ -82,7 +85,7 @@ def _sums(meter: Mapping[Any, Any], case: Case) -> str:
     )
     if meter["settled_kwh"] > 0:
         text += (
-            f" Of the difference, {number(meter['settled_kwh'])} kWh date from before the "
+            f" Of the difference, about {number(meter['settled_kwh'])} kWh date from before the "
             f"inspection of {day(meter['inspected_on'])}, and are not counted again."
         )
     return text

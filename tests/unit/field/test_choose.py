@@ -89,7 +89,7 @@ def test_earlier_visits_count(outcome, days_ago, is_left_out, missing_kwh):
     """Both meters' readings changed 200 days ago, and only `a` has been visited."""
     meters = pd.DataFrame(
         {"meter_id": ["a", "b"], "start_date": DATE - 200, "inspected_on": pd.NaT, "standing": ""}
-    ).assign(last_outcome=None, **dict.fromkeys(ESTIMATES, 1000.0))
+    ).assign(last_outcome=None, last_read=DATE, **dict.fromkeys(ESTIMATES, 1000.0))
     outcomes = visit_table([Visit(meter_id="a", date=(DATE - days_ago).item(), outcome=outcome)])
     after = after_inspections(meters, outcomes, DATE, rest_days=90)
     assert (after["standing"] != "").tolist() == [is_left_out, False]
@@ -117,3 +117,10 @@ def test_every_meter_has_its_reason():
     visits = choose_visits(meters, settings, DATE)
     standings = with_standings(meters.assign(standing=""), visits, settings, 0.5).sort_index()
     assert standings["standing"].tolist() == ["listed", "too unlikely", "would not pay", "no room"]
+
+
+def test_a_record_that_ends_before_its_inspection_is_all_settled():
+    dates = {"start_date": DATE - 500, "last_read": DATE - 201, "inspected_on": DATE - 200}
+    meters = pd.DataFrame({"meter_id": ["a"], "last_outcome": "theft", "standing": "", **dates})
+    after = after_inspections(meters.assign(**dict.fromkeys(ESTIMATES, 900.0)), None, DATE, 90)
+    assert after[["missing_kwh", "settled_kwh"]].to_numpy().tolist() == [[0, 900]]
