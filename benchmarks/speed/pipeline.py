@@ -18,6 +18,7 @@ from etd.pipeline.studies import STUDY_B_MODELS
 from etd.pipeline.workspace import create_workspace
 
 SNAKEMAKE = [BIN / "snakemake", "--cores", "all"]
+CHECKOUT, FIRST_RELEASE = Path(__file__).parents[2], "5f4db23"
 SGCC_CONSUMERS = 42_372
 SGCC_EXPERIMENT = {"sgcc": {"dataset": "sgcc", "scale": "minmax"}}
 
@@ -60,17 +61,27 @@ def _print_job_times(workspace: Path) -> None:
 
 
 def demo_run(folder: Path, scale: float) -> None:
-    """Every rule of the main run, on the demo."""
-    shutil.rmtree(workspace := folder / "demo_run", ignore_errors=True)
+    """The default run on the demo, beside the first release's."""
+    workspace, released = folder / "demo_run", folder / "demo_run_released"
+    for path in (workspace, released):
+        shutil.rmtree(path, ignore_errors=True)
     create_workspace(workspace)
-    each({"etd run": [ETD, "run"]}, workspace)
+    run(["git", "clone", "--quiet", CHECKOUT, released])
+    run(["git", "checkout", "--quiet", FIRST_RELEASE], cwd=released)
+    side_by_side(
+        {
+            "etd": lambda: run(SNAKEMAKE, cwd=workspace),
+            "etd 0.1.0": lambda: run(["env", f"PYTHONPATH={released}", *SNAKEMAKE], cwd=released),
+        }
+    )
     _print_job_times(workspace)
 
 
 def study_b(folder: Path, scale: float) -> None:
     """Study B's six models on a generated table of 1,034 days."""
     table = inputs.sgcc_table(folder, round(SGCC_CONSUMERS * scale))
-    workspace = _workspace(folder / "study_b", {"sgcc/data.csv": table}, STUDY_B_MODELS)
+    six = {name: entry for name, entry in STUDY_B_MODELS.items() if name != "siamese_squared"}
+    workspace = _workspace(folder / "study_b", {"sgcc/data.csv": table}, six)
     plain = [
         sys.executable,
         BASELINES / "study_b.py",

@@ -4,6 +4,7 @@ Most jobs take less time than importing their libraries does, so a process that 
 job waits for the next.
 """
 
+import atexit
 import os
 import re
 import runpy
@@ -42,9 +43,11 @@ class Worker:
                 env=environment,
                 pass_fds=[theirs.fileno()],
             )
+        atexit.register(self.stop)
 
     def stop(self) -> None:
-        self.process.communicate()
+        self.process.kill()
+        self.process.wait()
 
 
 def run_in_worker(script: Path, job: Job, log: Path, threads: int) -> str:
