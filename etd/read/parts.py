@@ -1,9 +1,12 @@
 """Files ingested one by one, then joined, with the same result as ingesting them together."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from etd.errors import EtdError
 from etd.files import write_text
 from etd.read.collection import IntervalError
 from etd.read.columns.ids import folded
@@ -25,42 +28,40 @@ def ingest_part(file: Path, part: Path, options: ReadOptions) -> None:
         write_text(part, "")
 
 
-def _contents(part: Path) -> dict[str, Any] | None:
-    parsed = (
-        dataset.recognise(ParquetTable(InputFile(part)), DEFAULTS) if part.stat().st_size else None
+def _contents(part: Path) -> dict[str, Any]:
+    parsed = dataset.recognise(ParquetTable(InputFile(part)), DEFAULTS)
+    if parsed is None:
+        raise EtdError(f"{part}: is not a part that etd wrote. Delete it, and run again.")
+    return parsed.stored.contents
+
+
+def _are_independent(joinings: list[dict[str, Any] | None]) -> bool:
+    """Whether the parts that hold one meter were read just as they would be together."""
+    known = sorted(filter(None, joinings), key=lambda joining: joining["first"])
+    return len(joinings) == 1 or (
+        len(known) == len(joinings)
+        and all(a["reading"] == b["reading"] and a["last"] < b["first"] for a, b in pairwise(known))
     )
-    return parsed.stored.contents if parsed else None
-
-
-def _are_independent(one: dict[str, Any] | None, other: dict[str, Any] | None) -> bool:
-    """Whether two parts that share a meter were read just as they would be together."""
-    if not one or not other or one["reading"] != other["reading"]:
-        return False
-    return one["last"] < other["first"] or other["last"] < one["first"]
 
 
 def join_parts(part_of: Mapping[Path, Path], out: Path, options: ReadOptions) -> Quality:
-    """A file is read again if it shares a meter with another, unless each stands on its own.
+    """Files that share a meter are read again, unless each stands on its own.
 
     A new week of interval data does. Registers and bills do not, as a period may span two files.
+    Tables without readings are always read again, to be matched with all the meters.
     """
-    contents = {file: _contents(part) for file, part in part_of.items()}
-    if any(found is None for found in contents.values()):
+    if not all(part.stat().st_size for part in part_of.values()):
         return ingest(list(part_of), out, options)
-    parts = {file: found for file, found in contents.items() if found and found["meter_count"]}
-    meters = {
-        file: set(map(folded, part["ids"][: part["meter_count"]])) for file, part in parts.items()
-    }
-
-    def stands_alone(file: Path) -> bool:
-        joining = parts[file].get("joining")
-        return all(
-            _are_independent(joining, other.get("joining")) or meters[file].isdisjoint(meters[name])
-            for name, other in parts.items()
-            if name != file
-        )
-
-    sources = [
-        part if file in parts and stands_alone(file) else file for file, part in part_of.items()
-    ]
-    return ingest(sources, out, options)
+    joining_of, files_of_meter = {}, defaultdict(list)
+    for file, part in part_of.items():
+        contents = _contents(part)
+        for meter_id in contents["ids"][: contents["meter_count"]]:
+            files_of_meter[folded(meter_id)].append(file)
+            joining_of[file] = contents.get("joining")
+    reusable = set(joining_of)
+    for files in set(map(tuple, files_of_meter.values())):
+        if not _are_independent([joining_of[file] for file in files]):
+            reusable -= set(files)
+    return ingest(
+        [part if file in reusable else file for file, part in part_of.items()], out, options
+    )

@@ -7,6 +7,8 @@ from itertools import islice
 from typing import Any
 
 EXAMPLES = 3
+FILES_NAMED = 1000
+"""Files that are passed over are all named, up to this many."""
 ROW_CATEGORIES = ("used", "repeated", "garbled", "missing", "excluded")
 
 FINDINGS = {
@@ -91,7 +93,8 @@ class Tally:
             return
         finding = self.findings.setdefault(name, Finding(name))
         finding.count += int(count)
-        for text in islice(evidence, EXAMPLES - len(finding.evidence)):
+        most = FILES_NAMED if name in ("skipped_files", "hidden_files") else EXAMPLES
+        for text in islice(evidence, most - len(finding.evidence)):
             if text not in finding.evidence:
                 finding.evidence.append(text)
 

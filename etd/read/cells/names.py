@@ -132,6 +132,7 @@ NOT_ELECTRICITY = _word(
     r"|^(potable )?water$|district heat\w*|contract(ed)?|capacity|sanctioned|annual|yearly"
     r"|self consum\w+|autocons\w*|eigen\w+"
 )
+GAS, ELECTRICITY = _word("gas|gaz"), _word(r"ele[ck]tri\w+|elec|strom|stroom")
 MAIN_CHANNEL = _whole(
     r"(active )?(consumption|import(ed)?|usage|general( supply| usage)?|delivered|con|e1"
     r"|ele[ck]tri\w+( usage| grid| consumption)?|elec)( interval)?( k?wh?)?"

@@ -30,9 +30,8 @@ def _check_garbled(place: str, tally: Tally) -> None:
     garbled, rows = tally.rows_by_category["garbled"], tally.rows_by_category.total()
     allowed = max(limits.GARBLED_ALWAYS_ALLOWED, limits.MAX_GARBLED_SHARE * rows)
     if garbled > allowed or (garbled and not tally.rows_by_category["used"]):
-        example = tally.findings["garbled"].evidence[0]
-        folder = place[: max(0, place.rfind(example.split(",")[0].split(":")[0]))]
-        raise EtdError(f"{folder}{example}. {garbled:,} of {rows:,} readings cannot be read.")
+        example = tally.findings["garbled"].evidence[0].removeprefix(Path(place).name)
+        raise EtdError(f"{place}{example}. {garbled:,} of {rows:,} readings cannot be read.")
 
 
 def _unused_options(options: ReadOptions, used: set[str]) -> list[str]:

@@ -18,7 +18,7 @@ class StampCounts:
     """The number of readings in each hour since 1970."""
 
     def __init__(self) -> None:
-        self._counts = np.zeros((LAST_YEAR - 1968) * _YEAR_H, np.int64)
+        self._counts = np.zeros((LAST_YEAR - 1968) * _YEAR_H, np.int32)
 
     def add(self, stamp_s: np.ndarray) -> None:
         hours = stamp_s // _HOUR_S
@@ -31,7 +31,7 @@ class StampCounts:
         Strays are a small share of the readings, beyond a long hole at either end. They fall within
         a few hours, as a mistyped stamp does, or lie years away, as those of a reset clock do.
         """
-        hours = np.flatnonzero(self._counts)
+        hours = np.flatnonzero(self._counts != 0)
         if not len(hours):
             return 0, 0
         days_apart = np.diff(np.unique(hours // 24))

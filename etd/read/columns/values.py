@@ -89,12 +89,15 @@ class ValueColumns:
         factor = self.numbers(block, [self.multiplier])[:, 0]
         return np.where(np.isfinite(factor) & (factor > 0), factor, 1)
 
-    def units(self, block: Block, has_value: np.ndarray) -> dict[str | None, np.ndarray]:
+    def units(
+        self, block: Block, values: np.ndarray, quantity: np.ndarray
+    ) -> dict[str | None, np.ndarray]:
         """The rows in each unit, and under None those that are not active energy or power."""
         if self.unit_column is None:
             return {self.unit: np.ones(1, bool)}
         texts, positions = distinct(block.columns[self.unit_column])
         units = [None if _is_other_unit(text) else names.unit_in(text) for text in texts]
+        has_value = np.isfinite(values).any(axis=1) & (quantity < Quantity.OTHER)
         for at, text in enumerate(texts):
             if units[at] or _is_other_unit(text):
                 continue

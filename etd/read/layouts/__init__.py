@@ -4,5 +4,6 @@
 `day_rows` and `long`. It gives XML to `green_button`, and tables without readings to `meter_list`.
 
 A tabular layout only says where the values, ids and times are. `grid` then reads the cells, with
-the help of `periods`, `sections`, `bill_facts` and `minutes`. The standard formats share `streams`.
+the help of `periods`, `sections`, `bill_facts`, `minutes` and `differences`. The standard formats
+share `streams`.
 """

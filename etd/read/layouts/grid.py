@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from etd.clock import DAY_S
-from etd.read.arrays import cell_text, distinct, map_distinct
+from etd.read.arrays import cell_text
 from etd.read.cells import names
 from etd.read.cells.names import Quantity
 from etd.read.cells.numbers import GARBLED
@@ -16,11 +16,11 @@ from etd.read.columns import choose
 from etd.read.columns.channels import RowSeries, SeriesColumns
 from etd.read.columns.details import DetailColumns
 from etd.read.columns.facts import FactColumns
-from etd.read.columns.ids import folded
 from etd.read.columns.times import LocalTimes, TimeColumns
 from etd.read.columns.values import ReadTypeColumns, ValueColumns
 from etd.read.files.table import Block, CellTable
 from etd.read.layouts.bill_facts import bill_facts
+from etd.read.layouts.differences import differences
 from etd.read.layouts.minutes import fold_minutes
 from etd.read.layouts.sections import Sections
 from etd.read.options import ReadOptions
@@ -124,13 +124,17 @@ class Grid:
         used = {"--unit", "--readings", "--id-column", *used_options}
         if self.details.label is not None:
             used.add("--label-column")
+        taken = self.values.columns + self.time_columns
         return ParsedTable(
             self.table.place(file=str(self.table.file)),
             [self.describe(layout, time)],
             self.batches(),
             Tally(used_options=used),
-            differences=self.differences,
+            differences=partial(differences, self.series, self._stamps, taken),
         )
+
+    def _stamps(self, block: Block) -> np.ndarray:
+        return self.when(block).stamp_s
 
     def read(self, block: Block, sections: Sections) -> Batch:
         tally = Tally()
@@ -142,23 +146,21 @@ class Grid:
         revision = self.revision.read(block).seconds.clip(0) if self.revision else np.zeros(1, int)
         cells = _BlockCells(block, series, when, self.read_types.read(block), revision)
         values = self.values.read(block)
-        is_undated = (when.stamp_s == NO_TIME).all(axis=1)
+        is_dated = when.stamp_s != NO_TIME
+        is_undated = ~is_dated[:, 0] if is_dated.shape[1] == 1 else ~is_dated.any(axis=1)
         quantity, values = sections.read(block, values, is_undated)
         quantity = np.maximum(quantity, series.quantities[compact(series.key_of_row)])
-        units = self.values.units(
-            block, np.isfinite(values).any(axis=1) & (quantity < Quantity.OTHER)
-        )
+        units = self.values.units(block, values, quantity)
         quantity = np.where(units.pop(None, False), Quantity.OTHER, quantity)
 
         is_own = series.has_meter & (quantity == Quantity.CONSUMPTION)
-        is_placed = is_own[:, None] & (when.stamp_s != NO_TIME)
-        is_used = is_placed & np.isfinite(values)
+        is_used = is_own[:, None] & is_dated & np.isfinite(values)
         tally.count("used", np.count_nonzero(is_used))
         if not is_used.all():
             self._count_unused(cells, values, quantity, is_used, tally)
         batch = Batch(list(series.keys), tally, offsets=when.times.offsets)
         # A note below the table is not a meter.
-        names_meter = is_own if self.is_row_per_meter else is_placed.any(axis=1)
+        names_meter = is_own if self.is_row_per_meter else is_own & ~is_undated
         batch.are_meters = np.full(len(series.keys), names_meter.all())
         if not names_meter.all():
             batch.are_meters[series.key_of_row[constant(names_meter, len(block))]] = True
@@ -323,37 +325,6 @@ class Grid:
                 yield f"{table.place(block.lines[row])}: {cause}"
 
         tally.set_aside("garbled", "garbled", len(rows), evidence())
-
-    def differences(self, meter_id: str, stamp_s: int) -> dict[str, list[str]]:
-        """Read the table again, for the columns in which a meter's rows at a stamp differ."""
-        table, is_meter = self.table, partial(_is_same_meter, meter_id)
-        others = choose.without(choose.every(table), [*self.values.columns, *self.time_columns])
-        others = [c for c in others if table.names[c] and not _holds_amounts(table, c)]
-
-        def cells(block: Block) -> list[list[str]]:
-            block = self.series.row_filter.keep(block, 0, Tally())
-            if len(block):
-                is_wanted = (self.when(block).stamp_s == stamp_s).any(axis=1)
-                if self.series.id is not None:
-                    is_wanted = is_wanted & map_distinct(block.columns[self.series.id], is_meter)
-                block = block.filter(np.array(constant(is_wanted, len(block))))
-            return [distinct(block.columns[column])[0] for column in others]
-
-        blocks = list(table.map_blocks(choose.every(table), cells))
-        found = ({text for block in blocks for text in block[at]} for at in range(len(others)))
-        pairs = zip(others, found, strict=True)
-        return {table.name(column): sorted(texts) for column, texts in pairs if len(texts) > 1}
-
-
-def _is_same_meter(one: str, other: str) -> bool:
-    return folded(one) == folded(other)
-
-
-def _holds_amounts(table: CellTable, column: int) -> bool:
-    """Numbers that differ on most rows, such as costs or row numbers, tell no rows apart."""
-    is_varied = choose.variety(table, column) > max(12, len(table.sample) / 2)
-    is_fraction = choose.mostly(table, column, lambda text: "." in text or "," in text)
-    return choose.holds_numbers(table, column) and (is_varied or is_fraction)
 
 
 def _flatten(columns: dict[str, np.ndarray | int], is_taken: np.ndarray) -> Readings:

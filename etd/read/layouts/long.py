@@ -66,12 +66,23 @@ def _meter_columns(table: CellTable, options: ReadOptions, among: list[int]) -> 
     return numeric if is_numbered and not is_part and all(map(ids.looks_like_id, headers)) else []
 
 
-def _values(table: CellTable, options: ReadOptions, among: list[int]) -> ValueColumns | None:
-    """The consumption; or the exports of a table that has nothing else."""
+def _ask_if_gas(table: CellTable, columns: list[int]) -> None:
+    """Gas is billed in kWh too, and then only the file's name may tell."""
+    texts = {table.file.name, *table.names, *table.title, *(c for row in table.sample for c in row)}
+    if not any(names.has(names.ELECTRICITY, t) for t in texts):
+        numbers = ",".join(str(column + 1) for column in columns)
+        raise table.error(
+            f"its name says gas, so leave it out. If it is electricity, give "
+            f"--value-column {numbers}."
+        )
 
-    def read_as(columns: list[int]) -> ValueColumns:
+
+def _values(table: CellTable, options: ReadOptions, among: list[int]) -> ValueColumns | None:
+    """The consumption; or, in a table without any, what it measures instead."""
+
+    def read_as(columns: list[int], usual_unit: str | None = None) -> ValueColumns:
         name = " + ".join(map(table.name, columns))
-        return value_columns(table, options, columns, among, name=name, usual_unit=None)
+        return value_columns(table, options, columns, among, name=name, usual_unit=usual_unit)
 
     if options.value_column is not None:
         if not (columns := choose.several_by_option(table, options.value_column)):
@@ -79,6 +90,8 @@ def _values(table: CellTable, options: ReadOptions, among: list[int]) -> ValueCo
     else:
         candidates = energy_columns(table, among, Quantity.CONSUMPTION)
         columns = consumption_columns(table, options, likeliest(table, candidates, among))
+        if columns and names.has(names.GAS, table.file.name):
+            _ask_if_gas(table, columns)
     old = choose.named(table, names.OLD_REGISTER, among)
     if old and len(columns) == 1 and choose.named(table, names.NEW_REGISTER, columns):
         values = read_as(columns)
@@ -86,8 +99,10 @@ def _values(table: CellTable, options: ReadOptions, among: list[int]) -> ValueCo
         return replace(values, old_register=old[0], meaning=meaning)
     if columns:
         return read_as(columns)
-    exported = _export_columns(table, among)
-    return replace(read_as(exported), quantity=Quantity.EXPORT) if exported else None
+    if exported := _export_columns(table, among):
+        return replace(read_as(exported), quantity=Quantity.EXPORT)
+    others = energy_columns(table, among, Quantity.OTHER)[:1]
+    return replace(read_as(others, "kWh"), quantity=Quantity.OTHER) if others else None
 
 
 def _export_columns(table: CellTable, among: list[int]) -> list[int]:

@@ -42,7 +42,8 @@ class Quality:
     def warn(self) -> None:
         for finding in self.findings:
             if finding.name in WARNINGS:
-                log.warning("Warning: %s. For example, %s.", finding, finding.evidence[0])
+                shown = finding.evidence[: 10 if finding.name == "skipped_files" else 1]
+                log.warning("Warning: %s. For example, %s.", finding, ", ".join(shown))
 
     def summary(self) -> str:
         counts = ", ".join(f"{getattr(self, name):,} {name}" for name in ROW_CATEGORIES)

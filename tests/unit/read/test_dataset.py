@@ -90,6 +90,32 @@ def test_the_first_format_still_opens():
     assert (str(meters.inspected_on[0]), meters.attributes.zone[0]) == ("2024-02-05", "north")
 
 
+def test_the_second_format_still_opens():
+    meters = read_meters(FORMATS / "dataset_v2.parquet")
+    assert (meters.kwh.tolist(), meters.is_estimated.tolist()) == ([[310, 290]], [[False, True]])
+    assert meters.facts.remark.tolist() == ["ok", "locked"]
+    assert (meters.events.event.tolist(), meters.inspections.label.tolist()) == (["magnet"], [1, 0])
+
+
+def test_a_dataset_is_served_where_it_lies_and_a_shard_reads_only_its_own(files, monkeypatch):
+    monkeypatch.setattr("etd.read.collect.sorter.PART_ROWS", 20)
+    text = table(
+        "id,time,kwh", np.repeat([*"AB"], 24), stamps("2024-01-01", 24, "h") * 2, noise(48)
+    )
+    ingest(files.write(text), out := files.folder / "out.parquet")
+    data = bytearray(out.read_bytes())
+    kwh = pq.read_metadata(out).row_group(1).column(2)
+    data[kwh.data_page_offset + kwh.total_compressed_size - 9] ^= 1
+    out.write_bytes(data)
+    labels = files.write("id,label\nA,1\n", "labels.csv")
+    with open_meters(out, ReadOptions(labels=labels)) as source:
+        (shard,) = source.chunks(shard=(0, 2))
+        np.testing.assert_allclose(shard.kwh, [noise(24)], rtol=1e-6)
+        assert shard.labels.tolist() == [1]
+        with pytest.raises(EtdError, match="damaged"):
+            next(source.chunks(shard=(1, 2)))
+
+
 def test_a_newer_or_altered_dataset_is_refused(files, monkeypatch):
     out = files.folder / "out.parquet"
     ingest([files.write(house(0))], out)

@@ -226,11 +226,18 @@ def test_exported_energy_is_a_dated_fact(files, habit):
     "text",
     [
         table("time,Einspeisung [kWh]", STARTS, KWH),
+        table("time,Consumption (m3)", STARTS, KWH),
         "Natural gas\n" + table("time,kwh", STARTS, KWH),
     ],
 )
 def test_a_file_of_feed_in_or_gas_has_no_consumption(files, text):
     assert "no readings of consumption" in files.refusal(text)
+
+
+def test_kwh_in_a_file_named_for_gas_are_asked_about(files):
+    path = files.write(table("time,kwh", STARTS, KWH), "gas_2024.csv")
+    assert "--value-column 2" in files.refusal(path)
+    assert files.read(path, value_column="2")[1].total_kwh == TOTAL
 
 
 def test_stamps_that_may_be_ends_are_named(files):

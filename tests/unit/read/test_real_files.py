@@ -62,3 +62,16 @@ def test_idb(files, real_data):
     rows = pd.read_parquet(real_data / "idb")
     assert (meters.attributes.shape, meters.labels.sum()) == ((42_500, 5), rows.target.sum())
     assert quality.total_kwh == pytest.approx(rows.filter(like="anterior").sum().sum())
+
+
+def test_steg(files, real_data, tmp_path):
+    bills = pd.read_parquet(real_data / "steg" / "invoices.parquet").head(50_000)
+    bills.to_parquet(tmp_path / "invoices.parquet")
+    tiers = list(bills.filter(like="consommation"))
+    options = {"unit": "kWh", "months_column": "months_number", "repeats": "sum"}
+    paths = tmp_path / "invoices.parquet", real_data / "steg" / "clients.parquet"
+    meters, quality = files.read(*paths, where="counter_type=ELEC", value_column=tiers, **options)
+    bills = bills[bills.counter_type == "ELEC"].drop_duplicates()
+    assert (len(meters), len(meters.facts)) == (bills.client_id.nunique(), len(bills))
+    assert quality.total_kwh == pytest.approx(bills[tiers].sum().sum(), rel=1e-4)
+    assert set(meters.labels) == {0, 1}
