@@ -13,8 +13,32 @@ HALF_TRUST_LABELS = 100
 HALF_FLEXIBLE_THEFTS = 200
 MIN_SIMULATED_WEIGHT = 0.02
 UNCOVERED_SHARE = 0.01
+CALM_SHARE = 0.75
+"""This share of the unvisited meters, those with the lowest simulated odds, count as calm."""
+SELECTED_CALM_SHARES = (0.3, 0.55)
+"""Anchors count fully, and not at all, where these shares of the inspected meters are calm."""
+ANCHORS_PER_LABEL = 20
+SUSPECT_ODDS = -1.0
+"""Above these log odds, only the labels say how often crews find theft."""
 FIXED = 1e9
 """A prior precision that no labels can overcome."""
+
+
+def anchors_for(inspected: np.ndarray, unvisited: np.ndarray, unvisited_count: int) -> np.ndarray:
+    """Simulated log odds of unsuspected, unvisited meters, to be learnt as if they were right.
+
+    Crews visit suspects, and the calm-looking meters that they do visit were often pointed out by
+    a tip or a transformer's loss. Alone, such labels would say that every calm meter steals. There
+    are no anchors where the `inspected` meters' log odds look like those of the others, of which
+    `unvisited` is a sample.
+    """
+    if not len(unvisited):
+        return unvisited
+    calm_odds = np.quantile(unvisited, CALM_SHARE)
+    selection = np.interp((inspected <= calm_odds).mean(), SELECTED_CALM_SHARES, (1, 0))
+    count = selection * min(unvisited_count, ANCHORS_PER_LABEL * len(inspected))
+    anchors = np.resize(unvisited, round(count))
+    return anchors[anchors <= max(calm_odds, SUSPECT_ODDS)]
 
 
 def _is_proven(odds: np.ndarray, labels: np.ndarray) -> float:
@@ -42,27 +66,36 @@ class Blend:
     """The simulated log odds below which hardly any meter was inspected."""
 
     @classmethod
-    def fit(cls, simulated: np.ndarray, held_out: np.ndarray, labels: np.ndarray) -> Self:
+    def fit(
+        cls, simulated: np.ndarray, held_out: np.ndarray, labels: np.ndarray, anchors: np.ndarray
+    ) -> Self:
         """Logistic regression on held-out log odds, under a prior that moves smoothly.
 
         As labels grow, the prior expects more of the learners, and holds the simulated model less
         firmly. As thefts grow, it expects more of trees and networks, and less of the additive
         model. A learner that has proven itself may take far more weight than expected.
-        `held_out` is examples by (committee, additive).
+        `held_out` is examples by (committee, additive), and `anchors` is from `anchors_for`.
         """
-        columns = np.column_stack([simulated, held_out[:, 0], np.ones(len(labels)), held_out[:, 1]])
+        learnt = np.pad(held_out, [(0, len(anchors)), (0, 0)]).T
+        targets = np.append(labels, sigmoid(anchors))
+        columns = np.column_stack(
+            [np.append(simulated, anchors), learnt[0], np.ones(len(targets)), learnt[1]]
+        )
         trust = len(labels) ** 2 / (len(labels) ** 2 + HALF_TRUST_LABELS**2)
         flexible = 0.8 * labels.sum() / (labels.sum() + HALF_FLEXIBLE_THEFTS)
         prior = np.array([1, trust * flexible, 0, trust * (1 - flexible)])
         committee, additive = (_is_proven(odds, labels) for odds in held_out.T)
         variances = [1 / (16 - 15 * trust), (flexible**2 + committee) / 20, 10, 0.05 + 2 * additive]
         certainty = 1 / np.array(variances)
-        weights = fit_logistic(columns, labels, prior, certainty)
+        weights = fit_logistic(columns, targets, prior, certainty)
         # James-Stein shrinkage: a weight that luck could have given would only add noise.
         weight = max(weights[0], MIN_SIMULATED_WEIGHT)
         weight -= 2 * trust * _standard_error(columns, weights, certainty) ** 2 / weight
         prior[0], certainty[0] = max(weight, MIN_SIMULATED_WEIGHT), FIXED
-        weights = fit_logistic(columns, labels, prior, certainty)
+        # A learner that did worse than chance is left out, not turned round.
+        is_useless = (weights < 0) & [False, True, False, True]
+        prior[is_useless], certainty[is_useless] = 0, FIXED
+        weights = fit_logistic(columns, targets, prior, certainty)
         return cls(*np.append(weights, np.quantile(simulated, UNCOVERED_SHARE)).tolist())
 
     def log_odds(self, simulated: np.ndarray, learnt: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from etd.detector.blend import Blend
+from etd.detector.blend import Blend, anchors_for
 from etd.detector.description import Describer, Description
 from etd.detector.evidence.weights import learn_weights
 from etd.detector.features.attributes import AttributeCoder, without_hindsight
@@ -28,6 +28,16 @@ from etd.windows import Features
 from etd.workers import blocks, in_parallel
 
 MIN_EACH_CLASS = 10
+UNVISITED_SAMPLE = 300
+
+
+def _simulated_odds(meters: Meters, peers: Peers, simulated: SimulatedModel) -> np.ndarray:
+    """Of those meters that have readings."""
+    meters = meters.take(np.isfinite(meters.kwh).any(axis=1))
+    by_block = in_parallel(
+        lambda rows: simulated.judge(meters.take(rows), peers).odds, blocks(*meters.kwh.shape)
+    )
+    return np.concatenate([np.zeros(0), *by_block])
 
 
 @dataclass(frozen=True)
@@ -44,9 +54,11 @@ class LabelModel:
     @classmethod
     def fit(cls, meters: Meters, peers: Peers, simulated: SimulatedModel, seed: int) -> Self | None:
         """Learn from every inspection. None if there are too few thefts or honest meters."""
-        meters = meters.take(np.isfinite(meters.labels))
-        if not len(meters):
+        is_labelled = np.isfinite(meters.labels)
+        if not is_labelled.any():
             return None
+        unvisited = meters.take(np.flatnonzero(~is_labelled)[:UNVISITED_SAMPLE])
+        meters = meters if is_labelled.all() else meters.take(is_labelled)
         describer = Describer.fit(meters.before(meters.inspected_on), peers)
         by_block = in_parallel(
             lambda rows: examples_of(meters.take(rows), peers, simulated, describer),
@@ -58,11 +70,20 @@ class LabelModel:
             return None
         examples = join_examples(found)
         refuse_giveaways(meters, examples.description, examples.labels)
-        return cls._learn(describer, examples, not meters.is_monthly, seed)
+        # An inspection that a sign prompted is no example of a calm meter.
+        inspected = np.where(examples.signs.any(axis=1), np.inf, examples.simulated_odds)
+        others = _simulated_odds(unvisited, peers, simulated)
+        anchors = anchors_for(inspected, others, int((~is_labelled).sum()))
+        return cls._learn(describer, examples, anchors, not meters.is_monthly, seed)
 
     @classmethod
     def _learn(
-        cls, describer: Describer, examples: Examples, has_neighbours: bool, seed: int
+        cls,
+        describer: Describer,
+        examples: Examples,
+        anchors: np.ndarray,
+        has_neighbours: bool,
+        seed: int,
     ) -> Self:
         (features, outlines, attributes, today), labels = examples.description, examples.labels
         attributes = without_hindsight(attributes, labels, examples.dates)
@@ -80,7 +101,10 @@ class LabelModel:
 
         features = features | coder.features(attributes, today)
         learners, held_out = Learners.fit(features, features_without, labels, parts % FOLDS, seed)
-        blend = Blend.fit(examples.simulated_odds, held_out, labels)
+        # A theft that a sign found says nothing against the readings, so signs are weighed apart.
+        is_plain = ~examples.signs.any(axis=1)
+        rows = is_plain if is_plain.sum() >= MIN_EACH_CLASS else slice(None)
+        blend = Blend.fit(examples.simulated_odds[rows], held_out[rows], labels[rows], anchors)
         odds = blend.log_odds(examples.simulated_odds, held_out)
         return cls(
             describer=describer,

@@ -98,10 +98,13 @@ class Opinion:
                 is_minor = is_smaller & self.are_readings_suspect[sign.rows]
                 is_told = ~is_minor | (sign.name == "used while disconnected")
                 rows, kwh = sign.rows[is_told], sign.kwh[is_told].round(1)
+                # What the readings' own sentences say of a start and a loss no longer holds.
+                scores.loc[rows, "reasons"] = ""
                 scores.loc[rows, "kind"] = RULES[sign.name].kind
                 scores.loc[rows, "start_date"] = sign.since[is_told]
                 for name in ESTIMATES:
                     scores.loc[rows, name] = kwh.astype(scores[name].dtype)
+        parts = zip(first, scores["reasons"], self.reasons_from_labels, strict=True)
         return scores.assign(
-            reasons=first + scores["reasons"].to_numpy(object) + self.reasons_from_labels
+            reasons=[f"{signs}{own}".rstrip() + learnt for signs, own, learnt in parts]
         )

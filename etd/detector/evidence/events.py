@@ -40,6 +40,12 @@ def _unexplained(record: Record, has_solar: np.ndarray) -> pd.DataFrame:
     return table[~is_innocent & table["event"].isin(WORDS_OF_EVENT)]
 
 
+def _fall_in_words(kept: float) -> str:
+    if kept < 0.02:
+        return "all but stopped"
+    return f"been at least {int(100 * (1 - kept))}% lower"
+
+
 def event_signs(record: Record, has_solar: np.ndarray) -> Iterator[Sign]:
     """At most one sign for each meter and kind of event."""
     if record.meters.events.empty:
@@ -51,7 +57,7 @@ def event_signs(record: Record, has_solar: np.ndarray) -> Iterator[Sign]:
         drops = events[events["kept"] < DROP_SHARE].sort_values("kept", kind="stable")
         drops = drops.drop_duplicates("row")
         sentences = [
-            f"{words} on {date:%Y-%m-%d}, and use has been at least {1 - kept:.0%} lower since."
+            f"{words} on {date:%Y-%m-%d}, and use has {_fall_in_words(kept)} since."
             for date, kept in zip(drops["date"], drops["kept"], strict=True)
         ]
         yield Sign(f"{name} at a drop", drops["row"].to_numpy(), sentences)

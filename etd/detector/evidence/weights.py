@@ -76,7 +76,7 @@ def _effects(is_shown: np.ndarray, odds: np.ndarray) -> np.ndarray:
 def weigh(odds: np.ndarray, is_shown: np.ndarray, learnt: dict[str, float]) -> np.ndarray:
     """The log odds after the signs. A sign with no `learnt` weight keeps its stated one."""
     weights = np.array([learnt.get(name, rule.weight) for name, rule in RULES.items()])
-    return odds + (_effects(is_shown, odds) * weights).sum(axis=1) + learnt.get("constant", 0)
+    return odds + (_effects(is_shown, odds) * weights).sum(axis=1)
 
 
 def learn_weights(odds: np.ndarray, is_shown: np.ndarray, labels: np.ndarray) -> dict[str, float]:
@@ -86,12 +86,12 @@ def learn_weights(odds: np.ndarray, is_shown: np.ndarray, labels: np.ndarray) ->
         return {}
     names = [name for name, seen in zip(RULES, is_shown.T, strict=True) if seen.any()]
     rules = [RULES[name] for name in names]
-    columns = np.column_stack([odds, np.ones(len(odds)), _effects(is_shown, odds)[:, is_seen]])
-    prior = [1, 0, *(rule.weight for rule in rules)]
+    columns = np.column_stack([odds, _effects(is_shown, odds)[:, is_seen]])
+    prior = [1, *(rule.weight for rule in rules)]
     # The odds keep their weight of one, so that the signs mean what they do without labels.
-    certainty = [FIXED, 1, *(PULLED_CERTAINTY if r.towards else ADDED_CERTAINTY for r in rules)]
-    _, constant, *weights = fit_logistic(columns, labels, np.array(prior), np.array(certainty))
-    return {"constant": float(constant)} | {
+    certainty = [FIXED, *(PULLED_CERTAINTY if r.towards else ADDED_CERTAINTY for r in rules)]
+    _, *weights = fit_logistic(columns, labels, np.array(prior), np.array(certainty))
+    return {
         name: float(np.clip(weight, 0, 1) if rule.towards else weight)
         for name, rule, weight in zip(names, rules, weights, strict=True)
     }

@@ -98,7 +98,7 @@ def test_held_out_scores_of_random_labels_are_chance(monkeypatch):
     ids, labels = np.arange(2000).astype(str), rng.random(2000) < 0.3
     meters = Meters.from_array(ids, np.datetime64("2020-01-01"), DAY, kwh, labels, streets)
 
-    def spy(simulated, odds, labels):
+    def spy(simulated, odds, labels, anchors):
         held_out.extend(roc_auc_score(labels, learner) for learner in odds.T)
         return Blend(1, 1, 1)
 
@@ -153,7 +153,22 @@ def test_labels_help_more_as_they_grow(zone_model):
 def test_visits_to_suspects_alone_do_not_make_calm_meters_suspect():
     """Crews visited only the top of the list, where the score no longer tells thieves apart."""
     rng = np.random.default_rng(0)
-    blend = Blend.fit(rng.uniform(1, 4, 300), rng.normal(0, 0.1, (300, 2)), rng.random(300) < 0.6)
+    blend = Blend.fit(
+        rng.uniform(1, 4, 300), rng.normal(0, 0.1, (300, 2)), rng.random(300) < 0.6, np.zeros(0)
+    )
     suspect, calm = sigmoid(blend.log_odds(np.array([2.5, -4.0]), np.zeros((2, 2))))
     assert suspect == pytest.approx(0.6, abs=0.08)
     assert calm < 0.02
+
+
+def test_thefts_found_by_tips_do_not_make_every_calm_meter_suspect(without_labels):
+    """Crews found most thieves, and eight more whose readings look honest. Few honest were seen."""
+    meters, before, later = without_labels
+    labels, honest = meters.labels * np.nan, np.flatnonzero(meters.labels == 0)
+    labels[meters.labels == 1], labels[honest[:8]], labels[honest[8:19]] = 1, 1, 0
+    labelled = LabelModel.fit(
+        replace(meters, labels=labels), Peers.of([meters]), before.simulated, 0
+    )
+    scores = by_id(replace(before, labelled=labelled).score(later), later)["score"]
+    assert scores[later.labels == 0].mean() < 0.1
+    assert scores[later.labels == 1].median() > 0.7
