@@ -7,10 +7,10 @@ A run uses the modules in this order:
    raw files.
 2. `tracking` joins Snakemake to the `records`, which say whether a `job` must run. A record holds
    the `hashes` of the job's files and of its `code`.
-3. `versioning` gives DVC the user's own files through `store_files`, and `stages` makes dvc.yaml
-   from the rules. Under DVC, each stage starts in `stage_command`.
-4. `worker` runs each job's script, `plans` hands visit lists to the user, and `run` reports
-   progress and commits the results to DVC.
+3. `run` leads through the rest. It has `versioning` give DVC the user's own files, by way of
+   `store_files`, and has `dvc_view` write dvc.yaml, whose `stages` are made from the rules.
+4. `worker` runs each job's script, and `plans` hands the visit lists to the user.
+5. `dvc_view` commits the results. Under DVC itself, each stage starts in `stage_command` instead.
 
 `workspace` makes and upgrades the folder in which all this happens.
 """

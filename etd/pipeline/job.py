@@ -29,6 +29,10 @@ class Job:
         return self.input(name) if self.inputs[name] else None
 
     @property
+    def input_paths(self) -> list[Path]:
+        return [path for paths in self.inputs.values() for path in paths]
+
+    @property
     def origin(self) -> dict[str, Any]:
         """What each output says of itself: real or synthetic data, and which protocol."""
         return {key: self.params[key] for key in ("data", "protocol") if key in self.params}

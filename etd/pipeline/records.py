@@ -30,8 +30,7 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def _causes(job: Job) -> dict[str, Any]:
-    inputs = hashes_of(path for paths in job.inputs.values() for path in paths)
-    return {"params": job.params, "code": job.code, "inputs": inputs}
+    return {"params": job.params, "code": job.code, "inputs": hashes_of(job.input_paths)}
 
 
 def record_holds(job: Job) -> bool:

@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -93,19 +94,24 @@ def receive_pulled_files() -> None:
             raw.unlink()  # A checkout has removed the stand-in that etd linked this to.
 
 
-def merge_outcomes() -> None:
-    """Give each store any visits that only DVC's copy has, and then renew the copy."""
-    for name in {
-        path.name for folder in (OUTCOMES, OUTCOME_COPIES) for path in folder.glob("*.json")
-    }:
-        store, copy = OUTCOMES / name, OUTCOME_COPIES / name
-        if file_hash(store) != file_hash(copy):
-            if copy.exists():
-                from etd.field.outcomes import merge_stores  # Most runs need not load pandas.
+def _copy(source: Path, target: Path) -> None:
+    with atomic_path(target) as scratch:
+        shutil.copyfile(source, scratch)
 
-                merge_stores(store, copy)
-            with atomic_path(copy) as scratch:
-                shutil.copyfile(store, scratch)
+
+def merge_outcomes(inspections: Iterable[str]) -> None:
+    """Give each store any visits that only DVC's copy has, and then renew the copy."""
+    for name in inspections:
+        store, copy = OUTCOMES / f"{name}.json", OUTCOME_COPIES / f"{name}.json"
+        if file_hash(store) == file_hash(copy):
+            continue
+        if not store.exists():
+            _copy(copy, store)
+        elif copy.exists():
+            from etd.field.outcomes import merge_stores  # Most runs need not load pandas.
+
+            merge_stores(store, copy)
+        _copy(store, copy)
 
 
 def borrow_unversioned_files(workspace: Path) -> None:

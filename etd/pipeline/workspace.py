@@ -55,17 +55,17 @@ def own_rule_files() -> list[Path]:
     return [path.resolve() for path in paths if f'"{path}"' not in included]
 
 
-def _as_yaml(content: Any) -> str:
-    yaml, text = YAML(), io.StringIO()
+def write_yaml(path: Path, content: Any) -> None:
+    """Write one of DVC's files, but never in place of one that etd did not generate."""
+    yaml, body = YAML(), io.StringIO()
     yaml.width = 200
     yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump(content, text)
-    return GENERATED + text.getvalue()
-
-
-def write_yaml(path: Path, content: Any) -> None:
-    text = _as_yaml(content)
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
+    yaml.dump(content, body)
+    text = GENERATED + body.getvalue()
+    present = path.read_text(encoding="utf-8") if path.exists() else None
+    if present and not present.startswith("# Generated "):
+        raise EtdError(f"{path} is not etd's. Move it, or make the workspace in another folder.")
+    if present != text:
         write_text(path, text)
 
 
@@ -96,23 +96,18 @@ def _remove_released_files(folder: Path) -> list[str]:
         )
         if path.read_text() in stubs:
             path.unlink()
-    project = folder / "dvc.yaml"
-    if project.exists() and project.read_text().startswith(
-        "# Generated from etd/pipeline/rules.py"
-    ):
-        project.unlink()
     if _git(folder, "rm", "--cached", "--force", "--ignore-unmatch", f"{OUTCOMES}/*.json").stdout:
         remarks.append(f"Git no longer tracks {OUTCOMES}/, but earlier commits still hold it.")
     return remarks
 
 
-def _first_dvc_yaml() -> str:
+def _first_dvc_project() -> Any:
     """The checkout's, with a first stage that always runs, as DVC cannot watch the package."""
     project = YAML().load(TEMPLATE / "dvc.yaml")
     project.ca.comment = None
     project["stages"][FIRST_STAGE].pop("deps", None)
     project["stages"][FIRST_STAGE]["always_changed"] = True
-    return _as_yaml(project)
+    return project
 
 
 def create_workspace(folder: Path) -> list[str]:
@@ -121,10 +116,8 @@ def create_workspace(folder: Path) -> list[str]:
         raise EtdError("DVC needs git. Install it, then run this command again.")
     folder.mkdir(parents=True, exist_ok=True)
     remarks, project = _remove_released_files(folder), folder / "dvc.yaml"
-    if not project.exists():
-        write_text(project, _first_dvc_yaml())
-    elif not project.read_text().startswith(GENERATED):
-        raise EtdError(f"{project} is another pipeline's. Make the workspace in a subfolder.")
+    if not (project.exists() and project.read_text().startswith(GENERATED)):
+        write_yaml(project, _first_dvc_project())
     texts = {name: (TEMPLATE / name).read_text(encoding="utf-8") for name in COPIED}
     for name, text in (texts | {"Snakefile": SNAKEFILE}).items():
         if not (folder / name).exists():

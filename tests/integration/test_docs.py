@@ -83,7 +83,7 @@ def test_outcomes_in_the_pipeline(tmp_path):
     store = workspace.path / "data/outcomes/homes.json"
     recorded = store.read_bytes()
 
-    workspace.shell(f"dvc remote add -d store {tmp_path}/remote && dvc push")
+    workspace.shell(f"dvc exp run && dvc remote add -d store {tmp_path}/remote && dvc push")
     workspace.commit()
     assert filled["meter_id"][0] not in workspace.shell("git log --all -p -- . :!etd")
     workspace.shell("git clone -q . ../clone")

@@ -58,6 +58,11 @@ def test_a_raw_file_edited_without_a_new_size_or_time_reaches_dvc(workspace):
     assert path.read_bytes() == edited != text
 
 
+def test_a_run_of_some_rules_deletes_no_other_rules_results(workspace):
+    workspace.shell("snakemake -c1 --allowed-rules all write_report")
+    assert (workspace.path / "models/sgcc/knn.etd").exists()
+
+
 def test_only_unedited_outputs_inside_the_workspace_are_deleted(tmp_path, monkeypatch):
     (tmp_path / "workspace").mkdir()
     monkeypatch.chdir(tmp_path / "workspace")
