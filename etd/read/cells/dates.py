@@ -41,6 +41,7 @@ _CLOCK = re.compile(
 )
 DOTTED_CLOCK = r"(\d,?[ T])(?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.00)?$"
 """The time in a stamp such as '2024-04-15 09.30' or '15/04/2024 9h30'."""
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 _PERIOD = re.compile(
     r"(?:(?:from|du|vo[nm]|del?|dal|van|fra) )?(.{6,40}?)"
     r"(?: (?:to|au|bis|al?|tot|till?|t/m|-|~) | ?\u2013 ?|/(?=\d{4}-))(.{4,40})",
@@ -204,6 +205,9 @@ def split_period(text: str) -> tuple[str, str] | None:
     return (match[1], match[2]) if match and _is_stamp(match[1]) else None
 
 
+@lru_cache(maxsize=4096)
 def is_date(text: str) -> bool:
     """Whether the text is a date, a stamp or a period, with day and month in any order."""
+    if len(text) < 5 or _FRACTION.fullmatch(text):
+        return False
     return _is_stamp(text) or split_period(text) is not None

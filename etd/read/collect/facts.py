@@ -14,10 +14,17 @@ from etd.read.collect.scratch import ScratchFile
 from etd.read.collect.sorter import MeterGroups, Sorter
 from etd.read.readings import Columns, FactRows
 
-OWN_COLUMNS = {
-    *("kwh", "days", "read_type", "quality", "exported_kwh", "is_exchange"),
-    *("old_register", "new_register"),
-    *("register_fall_kwh", "register_gap_kwh", "register_mismatch_kwh"),
+OWN_TEXTS = {"read_type", "quality"}
+OWN_COLUMNS = OWN_TEXTS | {
+    "kwh",
+    "days",
+    "exported_kwh",
+    "is_exchange",
+    "old_register",
+    "new_register",
+    "register_fall_kwh",
+    "register_gap_kwh",
+    "register_mismatch_kwh",
 }
 """The facts that etd names itself. They are kept even if they never vary."""
 _EMPTY = -np.inf
@@ -98,7 +105,8 @@ class FactStore:
 
     def _column(self, name: str, is_text: bool) -> str:
         """Text and numbers under one name, from different files, stay apart."""
-        if name in ("meter", "meter_id", "date"):
+        is_taken = name in OWN_COLUMNS and is_text != (name in OWN_TEXTS)
+        if is_taken or name in ("meter", "meter_id", "date"):
             name = f"{name} (as given)"
         column = self._columns.setdefault(
             name, _Column({} if is_text else None, name in OWN_COLUMNS)

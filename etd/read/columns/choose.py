@@ -1,7 +1,8 @@
 """The one way to choose a column: as an option names it, or else by its name and its first rows."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 
 from etd.read.cells import names
 from etd.read.cells.dates import is_date
@@ -70,25 +71,30 @@ def only_one(table: CellTable, candidates: list[int], role: str, option: str) ->
     return candidates[0] if candidates else None
 
 
-def filled_cells(table: CellTable, column: int) -> list[str]:
+def _filled(table: CellTable, column: int) -> Iterator[str]:
     """A column's first cells, without empty ones and repetitions of the header."""
-    texts = table.texts(column)
-    return [t for t in texts if t.lower() not in MISSING_WORDS and t != table.names[column]]
+    texts = (row[column] for row in table.sample)
+    return (t for t in texts if t.lower() not in MISSING_WORDS and t != table.names[column])
+
+
+def is_filled(table: CellTable, column: int) -> bool:
+    return any(_filled(table, column))
 
 
 def mostly(table: CellTable, column: int, test: Callable[[str], object]) -> bool:
-    texts = filled_cells(table, column)[:40]
+    texts = list(islice(_filled(table, column), 40))
     return bool(texts) and 2 * sum(bool(test(text)) for text in texts) >= len(texts)
 
 
 def always(table: CellTable, column: int, test: Callable[[str], object]) -> bool:
-    texts = set(filled_cells(table, column))
+    texts = set(_filled(table, column))
     return bool(texts) and all(map(test, texts))
 
 
 def variety(table: CellTable, *columns: int | None) -> int:
     """How many different combinations these columns have in the first rows."""
-    return len({tuple(row[c] for c in columns if c is not None) for row in table.sample})
+    cells = ([row[column] for row in table.sample] for column in columns if column is not None)
+    return len(set(zip(*cells, strict=True))) or min(1, len(table.sample))
 
 
 def is_unique(table: CellTable, column: int) -> bool:

@@ -166,7 +166,7 @@ def _slot_length_s(table: CellTable, column: int) -> int:
     if not choose.always(table, column, lambda text: _slot_number(text) > 0):
         return 0
     numbers = set(map(_slot_number, table.all_texts(column))) - {-1}
-    if min(numbers) == 0:
+    if min(numbers, default=0) == 0:
         return 0
     is_hours = ":" in table.texts(column)[0] or names.has(names.HOUR, table.names[column])
     for slots in (24,) if is_hours else (24, 48, 96, 144, 288):
@@ -258,12 +258,13 @@ def _with_clock(times: TimeColumns, options: ReadOptions, among: Collection[int]
 
 
 def _midnight_ends_day(seconds: np.ndarray) -> bool:
-    """Whether the first 00:00 follows the last hour of its own date, as in 23:00, 00:00."""
+    """Whether the first 00:00 ends its own date, as in 23:00, 00:00, 01:00."""
     seconds = seconds[seconds != NO_TIME]
     midnights = np.flatnonzero(seconds % DAY_S == 0)
     if not len(midnights) or not midnights[0]:
         return False
-    return bool(DAY_S - 3600 <= seconds[midnights[0] - 1] - seconds[midnights[0]] < DAY_S)
+    before_s, _, *after_s = seconds[midnights[0] - 1 :][:3] - seconds[midnights[0]]
+    return bool(DAY_S - 3600 <= before_s < DAY_S) and all(later_s > DAY_S for later_s in after_s)
 
 
 def one_date_column(table: CellTable, column: int, options: ReadOptions) -> TimeColumns:

@@ -196,7 +196,7 @@ def energy_columns(table: CellTable, among: Collection[int], quantity: Quantity)
         if names.has(names.ABOUT_INSPECTION, name):
             return False
         if names.unit_in(name):
-            return choose.holds_numbers(table, column) or not choose.filled_cells(table, column)
+            return choose.holds_numbers(table, column) or not choose.is_filled(table, column)
         is_other = any(names.has(p, name) for p in (names.NOT_A_READING, names.MULTIPLIER))
         is_code = names.has(names.CODE, name) and not names.is_tariff(name)
         is_code &= not choose.mostly(table, column, lambda text: "." in text and text[-2:] != ".0")
@@ -219,7 +219,7 @@ def likeliest(table: CellTable, candidates: list[int], among: list[int]) -> list
     worded = choose.named(table, names.VALUE, candidates)
     return choose.narrowed(
         candidates,
-        [column for column in candidates if choose.filled_cells(table, column)],
+        [column for column in candidates if choose.is_filled(table, column)],
         [
             c
             for c in candidates

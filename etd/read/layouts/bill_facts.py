@@ -31,9 +31,9 @@ def bill_facts(
     values = np.where(np.isfinite(values), values, np.nan)
     kwh = np.where(np.isnan(values).all(axis=1), np.nan, np.nansum(values, axis=1))
     kwh_per_unit = names.KWH_PER_UNIT[group.unit or "kWh"]
-    if not group.meaning.is_register:
+    # Where the table gives no length, the energy stage finds it, and adds both.
+    if np.any(length_s) and not group.meaning.is_register:
         facts["kwh"] = kwh * kwh_per_unit
-    if np.any(length_s):
         facts["days"] = constant(np.ravel(length_s) / DAY_S, len(block))
     if len(group.columns) > 1:
         facts |= {group.table.name(c): values[:, at] for at, c in enumerate(group.columns)}

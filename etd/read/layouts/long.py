@@ -30,12 +30,21 @@ from etd.read.readings import ParsedTable
 def _is_about_meters(table: CellTable, options: ReadOptions) -> bool:
     """Whether this is a table of customers, inspections or events that has a date and a number."""
     every = choose.every(table)
-    for column in choose.named(table, names.OUTCOME, every):
-        outcomes = {
-            codes.name_of(text, codes.OUTCOMES, options.code) for text in table.texts(column)
-        }
-        if "theft" in outcomes or "outcome" in names.words(table.names[column]):
-            return True
+
+    def coded(pattern: re.Pattern[str], vocabulary: codes.Vocabulary) -> set[str | None]:
+        texts = {text for c in choose.named(table, pattern, every) for text in table.texts(c)}
+        return {codes.name_of(text, vocabulary, options.code) for text in texts} - {None}
+
+    if "theft" in coded(names.OUTCOME, codes.OUTCOMES) or any(
+        "outcome" in n.lower() for n in table.names
+    ):
+        return True
+    log_columns = choose.named(table, names.EVENT, every) + choose.named(
+        table, names.OUTCOME, every
+    )
+    # Beside readings, a column of events is empty in most rows.
+    if coded(names.EVENT, codes.EVENTS) and len(table.texts(log_columns[0])) == len(table.sample):
+        return True
     first = ids.named_id_column(table, every) or 0
     is_time = choose.holds_dates(table, first) or names.has(names.TIME, table.names[first])
     has_unique_ids = bool(table.names[first]) and not is_time and choose.is_unique(table, first)
@@ -46,8 +55,7 @@ def _is_about_meters(table: CellTable, options: ReadOptions) -> bool:
     headers = [table.names[c] for c in energy_columns(table, every, Quantity.CONSUMPTION)]
     if any(names.unit_in(name) or names.has(names.VALUE, name) for name in headers):
         return False
-    is_log = any(choose.named(table, pattern, every) for pattern in (names.OUTCOME, names.EVENT))
-    return has_label or is_log or has_unique_ids
+    return has_label or bool(log_columns) or has_unique_ids
 
 
 def _meter_columns(table: CellTable, options: ReadOptions, among: list[int]) -> list[int]:

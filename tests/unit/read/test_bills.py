@@ -175,3 +175,12 @@ def test_a_dataset_serves_everything_in_any_chunks(tmp_path_factory, part_rows, 
         with open_meters(dataset) as source:
             chunks = [c for n in range(shards) for c in source.chunks(max_cells, (n, shards))]
         assert_same(type(whole).concat(chunks), whole)
+
+
+def test_a_bill_with_one_date_has_its_energy_and_length_once(files):
+    dates = ["2023-01-15", "2023-02-15", "2023-03-15"]
+    text = table(
+        "id,date,old_index,new_index,kwh", "A", dates, [0, 10, 30], [10, 30, 60], [10, 20, 30]
+    )
+    facts = files.read(text)[0].facts
+    assert (facts.kwh.tolist(), facts.days.tolist()) == ([10, 20, 30], [30, 31, 28])

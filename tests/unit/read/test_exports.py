@@ -346,3 +346,8 @@ def test_python_takes_one_path_or_a_frame(files):
         meters = read_meters(given)
         assert list(meters.ids) == ["007"]
         np.testing.assert_allclose(meters.kwh, [KWH], rtol=1e-6)
+
+
+def test_the_next_meters_midnight_does_not_end_this_ones_day(files):
+    text = table("id,time,kwh", [*"A" * 23, *"B" * 24], STARTS[1:24] + STARTS[:24], KWH[:47])
+    np.testing.assert_allclose(files.read(text)[0].kwh[1], KWH[23:47], rtol=1e-6)

@@ -50,6 +50,8 @@ SAMPLES = [
     "CONS_NO,FLAG,zone,2014/1/1,2014/1/10,2014/1/2\nA,1,n,1.5,,0\nB,0,s,2,3,4\n",
     "index,2_anterior,1_anterior,fecha_inspeccion,target\n1,10,20,2018-03-15,1\n",
     "id,from,to,kwh\nA,2024-01-01,2024-01-25,250\nA,2024-01-26,2024-03-04,390\n",
+    "id,date,months,t1_kwh,t2_kwh,old_index,new_index,read_type,serial\n"
+    "A,2024-03-01,2,5,1,10,16,E,X\nA,2024-05-01,2,7,1,16,24,A,Y\n",
     "id,bill_date,kwh\nA,2024-01-31,300\nA,2024-03-05,340\nA,2024-04-01,270\n",
     "100,NEM12,202402010000,A,B\n200,1,E1,1,E1,N1,9,KWH,60,\n"
     f"300,20240131,{'1,' * 24}V,,,,\n400,1,24,A,,\n900\n",
