@@ -223,12 +223,34 @@ class Meters:
         for name, table in self._filled_tables().items():
             is_cut = table[TIME_COLUMN_OF_TABLE[name]].to_numpy() >= days[self.rows_of(table)]
             tables[name] = table[~is_cut].reset_index(drop=True)
-        return replace(
+        cut = replace(
             self,
             kwh=np.where(is_later, np.float32("nan"), self.kwh),
             is_estimated=None if self.is_estimated is None else self.is_estimated & ~is_later,
             **tables,
         )
+        return cut.with_latest_attributes(self.facts)
+
+    def with_latest_attributes(self, all_facts: pd.DataFrame) -> Self:
+        """Give each attribute that is also a dated fact its meter's latest value in `facts`.
+
+        `all_facts` are the facts before any cut. A meter that has the column only there gets no
+        value, so that a tariff that was changed after an inspection cannot give its result away.
+        """
+        attributes = self.attributes
+        for name in self.attributes.columns.intersection(self.facts.columns):
+            known = self.facts[["meter_id", name]].dropna().drop_duplicates("meter_id", keep="last")
+            is_numeric = pd.api.types.is_numeric_dtype(attributes[name])
+            if pd.api.types.is_numeric_dtype(known[name]) and not is_numeric:
+                continue
+            values, latest = (
+                attributes[name].to_numpy(float if is_numeric else object, copy=True),
+                known[name].astype(object),
+            )
+            values[self.rows_of(all_facts[["meter_id", name]].dropna())] = np.nan
+            values[self.rows_of(known)] = pd.to_numeric(latest, "coerce") if is_numeric else latest
+            attributes = attributes.assign(**{name: values})
+        return replace(self, attributes=attributes)
 
     def with_inspections(self, inspections: pd.DataFrame) -> Self:
         """The meters with these inspections in the place of their own, and labelled by them.

@@ -197,7 +197,8 @@ class MeterSource:
                 meters, events=pd.DataFrame(table | {"event": self._event_names[codes]})
             )
         if self._fact_types:
-            meters = replace(meters, facts=self._facts(first, end))
+            facts = self._facts(first, end)
+            meters = replace(meters, facts=facts).with_latest_attributes(facts)
         dates = np.where(np.isnan(meters.labels), self._record_ends[first:end], meters.inspected_on)
         return replace(meters, inspected_on=dates)
 

@@ -42,7 +42,7 @@ def _is_about_meters(table: CellTable, options: ReadOptions) -> bool:
     log_columns = choose.named(table, names.EVENT, every) + choose.named(
         table, names.OUTCOME, every
     )
-    # Beside readings, a column of events is empty in most rows.
+    # Beside readings, a column of events is mostly empty.
     if coded(names.EVENT, codes.EVENTS) and len(table.texts(log_columns[0])) == len(table.sample):
         return True
     first = ids.named_id_column(table, every) or 0

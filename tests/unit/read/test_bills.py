@@ -184,3 +184,11 @@ def test_a_bill_with_one_date_has_its_energy_and_length_once(files):
     )
     facts = files.read(text)[0].facts
     assert (facts.kwh.tolist(), facts.days.tolist()) == ([10, 20, 30], [30, 31, 28])
+
+
+def test_an_attribute_that_changes_after_an_inspection_does_not_show_before_it(files):
+    ids = np.repeat([f"M{n:03}" for n in range(140)], 3)
+    plans = ["home"] * 419 + ["prepaid"]
+    meters = files.read(table("id,date,kwh,plan", ids, FIRSTS[:3] * 140, noise(420), plans))[0]
+    assert meters.attributes.plan.iloc[-1] == "prepaid"
+    assert set(meters.before(np.datetime64(FIRSTS[2])).attributes.plan) == {"home"}
