@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from etd.cli.options import EXISTING_FILE, meter_paths, read_options, validated
-from etd.cli.plan import DAY, out_folder, plan_options
+from etd.cli.plan import DATE_OPTION, out_folder, plan_options
 from etd.files import output_folder
 
 if TYPE_CHECKING:
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @meter_paths
-@click.option("--from", "start", required=True, **DAY, help="Train before this day; test from it.")
+@click.option(
+    "--from", "start", required=True, **DATE_OPTION, help="Train before this day; test from it."
+)
 @plan_options
 @click.option(
     "--random-share", default=0.0, show_default=True, help="Of the plan's visits, drawn by lot."

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from etd.read.options import ReadOptions
 
 Command = Callable[..., Any]
-DAY: dict[str, Any] = {"type": click.DateTime(["%Y-%m-%d"]), "metavar": "YYYY-MM-DD"}
+DATE_OPTION: dict[str, Any] = {"type": click.DateTime(["%Y-%m-%d"]), "metavar": "YYYY-MM-DD"}
 out_folder = click.option("-o", "--out", required=True, type=FOLDER, help="The folder to write.")
 
 
@@ -181,8 +181,12 @@ def plan(files: "InputFiles", out: Path, **given: Any) -> None:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The plan to explain.  [default: the newest in this folder]",
 )
-@click.option("--theft-start", **DAY, help="Add a back-bill from this day, which you confirm.")
-@click.option("--theft-end", **DAY, help="When it stopped.  [default: the day a crew found it]")
+@click.option(
+    "--theft-start", **DATE_OPTION, help="Add a back-bill from this day, which you confirm."
+)
+@click.option(
+    "--theft-end", **DATE_OPTION, help="When it stopped.  [default: the day a crew found it]"
+)
 @click.option("--max-months", type=int, help="How far back a bill may go.  [default: 12]")
 @click.option("--tariff", type=float, help="The price of a kWh.  [default: the plan's]")
 @_tariff_column

@@ -13,6 +13,7 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from etd.detector.features.totals import log_kwh, totals_kwh
+from etd.detector.glitches import is_glitch
 from etd.errors import EtdError
 from etd.meters import DAY, Meters
 from etd.settings import Frozen
@@ -22,8 +23,6 @@ SIMILAR_METERS, MIN_SIMILAR_METERS = 10, 5
 MIN_TRIALS, MAX_TRIALS = 10, 200
 RANGE_QUANTILES = (0.05, 0.95)
 MIN_READ_SHARE = 0.8
-SPIKE_FACTOR = 10
-"""A period with this many times the meter's high use is a bad reading, and no reference."""
 BEFORE, AFTER, TYPICAL = "before", "after", "typical"
 
 
@@ -103,8 +102,8 @@ def _reference(
     read = np.flatnonzero(np.isfinite(measured))
     choices = {BEFORE: read[read < start][-lengths.most :], AFTER: read[read > end][: lengths.most]}
     for basis, periods in choices.items():
-        if len(periods) >= lengths.least and (high := np.quantile(measured[periods], 0.8)) > 0:
-            return basis, periods[np.abs(measured[periods]) < SPIKE_FACTOR * high]
+        if len(periods) >= lengths.least and np.median(measured[periods]) > 0:
+            return basis, periods[~is_glitch(measured[None, periods])[0]]
     return TYPICAL, read[:0]
 
 

@@ -10,12 +10,12 @@ from etd.errors import EtdError
 from etd.read.cells import names, numbers
 
 ADDRESS = re.compile(
-    r"^(?!.*mail).*(addr|adres|street|strasse|direccion|endereco"
-    r"|\b(flat|unit|apt|apartment|floor|building|house (no|number))\b)"
+    "^(?!.*mail).*(addr|adres|street|strasse|direccion|endereco)"
+    "|^(flat|unit|apt|apartment|floor|building|block|house)( (no|nr|number|name))?$"
 )
 # Best first: the smaller an area is, the closer together its doors are.
 AREAS = [
-    re.compile(r"\b(area|zon[ae]|route|neighbou?rhood|barrio|suburb)\b"),
+    re.compile(r"^(?!.*(floor|living|m2)).*\b(area|zon[ae]|route|neighbou?rhood|barrio|suburb)\b"),
     re.compile(r"post ?code|postal|\bzip"),
     re.compile(r"\b(district|town|city|village)\b"),
     re.compile("transformer|feeder"),

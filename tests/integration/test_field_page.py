@@ -191,6 +191,10 @@ def test_a_meter_that_needs_a_technician_has_an_address_and_a_sheet(page, week):
     assert ADDRESSES[-1] in read_list(week / "set_apart.csv")["address"].tolist()
     open_page(page, week)
     assert ADDRESSES[-1] in page.locator("#repairs").inner_text()
+    page.evaluate("window.print = () => {}")
+    page.get_by_role("searchbox").fill(IDS[-1])
+    page.get_by_role("button", name="technician's sheets").click()
+    assert "Needs a technician" in printed(page)[-1]
     open_sheet(page, IDS[-1])
     text = page.locator(".sheet").inner_text()
     assert "Needs a technician" in text
@@ -256,6 +260,18 @@ def test_findings_typed_on_a_phone_survive_a_reload_and_are_imported(page, week,
     open_page(page, tmp_path, "store.html")
     assert page.evaluate(CUT_OFF) == []
     assert re.search(r"José\s+chosen by gain", page.locator("main").inner_text())
+
+
+def test_a_later_plan_offers_the_unsent_findings_of_an_earlier_one(page, office, week, tmp_path):
+    plan(office, tmp_path, "--visits", 2)
+    open_page(page, week)
+    open_sheet(page, "007")
+    page.get_by_label("fault").check()
+    open_page(page, tmp_path)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="unsent findings").click()
+    assert pd.read_csv(download.value.path())["outcome"].tolist() == ["fault"]
+    assert page.locator("#download-others").is_hidden()
 
 
 def test_a_browser_without_storage_says_so_and_still_downloads(page, week):

@@ -68,3 +68,10 @@ def test_prices_come_from_a_column_and_bad_ones_are_named():
     for name, message in [("group", "'home'"), ("owed", "'-1'"), ("price", "Rate, group, owed")]:
         with pytest.raises(EtdError, match=message):
             customers.prices(attributes, name, 0.1)
+
+
+def test_columns_that_only_sound_like_places_are_not_places():
+    names = ["Email address", "unit_price", "Floor area", "Flat No", "ZIP", "Street", "Zone"]
+    attributes = pd.DataFrame(columns=names)
+    assert customers.address_columns(attributes) == ["Flat No", "Street"]
+    assert customers.area_columns(attributes) == ["Zone", "ZIP"]
