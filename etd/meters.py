@@ -231,25 +231,27 @@ class Meters:
         )
         return cut.with_latest_attributes(self.facts)
 
+    def _latest(self, facts: pd.DataFrame, name: str) -> pd.Series:
+        """Each meter's last value of a fact, of the type of the attribute with that name."""
+        known = facts[["meter_id", name]].dropna().drop_duplicates("meter_id", keep="last")
+        latest = pd.Series(known[name].to_numpy(object), self.rows_of(known), object)
+        latest = latest.reindex(range(len(self))).set_axis(self.attributes.index)
+        is_numeric = pd.api.types.is_numeric_dtype(self.attributes[name])
+        return pd.to_numeric(latest, "coerce") if is_numeric else latest.astype("str")
+
     def with_latest_attributes(self, all_facts: pd.DataFrame) -> Self:
         """Give each attribute that is also a dated fact its meter's latest value in `facts`.
 
-        `all_facts` are the facts before any cut. A meter that has the column only there gets no
-        value, so that a tariff that was changed after an inspection cannot give its result away.
+        `all_facts` are the facts before any cut. In this way a tariff that was changed after an
+        inspection cannot give its result away.
         """
         attributes = self.attributes
-        for name in self.attributes.columns.intersection(self.facts.columns):
-            known = self.facts[["meter_id", name]].dropna().drop_duplicates("meter_id", keep="last")
-            is_numeric = pd.api.types.is_numeric_dtype(attributes[name])
-            if pd.api.types.is_numeric_dtype(known[name]) and not is_numeric:
-                continue
-            values, latest = (
-                attributes[name].to_numpy(float if is_numeric else object, copy=True),
-                known[name].astype(object),
-            )
-            values[self.rows_of(all_facts[["meter_id", name]].dropna())] = np.nan
-            values[self.rows_of(known)] = pd.to_numeric(latest, "coerce") if is_numeric else latest
-            attributes = attributes.assign(**{name: values})
+        for name in attributes.columns.intersection(self.facts.columns):
+            given, last = attributes[name], self._latest(all_facts, name)
+            # A customer table may use the same name for something else.
+            if not (given.notna() & last.notna() & (given != last)).any():
+                latest = given.where(last.isna(), self._latest(self.facts, name))
+                attributes = attributes.assign(**{name: latest})
         return replace(self, attributes=attributes)
 
     def with_inspections(self, inspections: pd.DataFrame) -> Self:

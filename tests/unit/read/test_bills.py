@@ -192,3 +192,9 @@ def test_an_attribute_that_changes_after_an_inspection_does_not_show_before_it(f
     meters = files.read(table("id,date,kwh,plan", ids, FIRSTS[:3] * 140, noise(420), plans))[0]
     assert meters.attributes.plan.iloc[-1] == "prepaid"
     assert set(meters.before(np.datetime64(FIRSTS[2])).attributes.plan) == {"home"}
+
+
+def test_an_accounts_status_is_not_that_of_its_readings(files):
+    readings = table("id,date,kwh,status", "A", FIRSTS[:3], noise(3), ["ok", "late", "ok"])
+    meters = files.read(readings, "id,status\nA,disconnected\n")[0]
+    assert meters.before(np.datetime64(FIRSTS[2])).attributes.status.tolist() == ["disconnected"]
