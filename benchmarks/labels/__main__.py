@@ -14,7 +14,7 @@ from benchmarks.labels.splits import Split, split_of, without_meter_numbers
 from etd.detector.lookout import Lookout
 from etd.meters import Meters
 
-DRAWS = 10
+DRAWS = 8
 SEEDS = 3
 TOP = 300
 Lines = Iterator[str]

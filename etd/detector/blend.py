@@ -12,7 +12,6 @@ PROVEN_Z_SCORE = 3.5
 HALF_TRUST_LABELS = 100
 HALF_FLEXIBLE_THEFTS = 200
 MIN_SIMULATED_WEIGHT = 0.02
-UNCOVERED_SHARE = 0.01
 CALM_SHARE = 0.75
 """This share of the unvisited meters, those with the lowest simulated odds, count as calm."""
 SELECTED_CALM_SHARES = (0.3, 0.55)
@@ -63,7 +62,7 @@ class Blend:
     constant: float
     additive: float = 0.0
     lowest_covered: float | None = None
-    """The simulated log odds below which hardly any meter was inspected."""
+    """The lowest simulated log odds of any inspected meter."""
 
     @classmethod
     def fit(
@@ -96,7 +95,7 @@ class Blend:
         is_useless = (weights < 0) & [False, True, False, True]
         prior[is_useless], certainty[is_useless] = 0, FIXED
         weights = fit_logistic(columns, targets, prior, certainty)
-        return cls(*np.append(weights, np.quantile(simulated, UNCOVERED_SHARE)).tolist())
+        return cls(*np.append(weights, simulated.min()).tolist())
 
     def log_odds(self, simulated: np.ndarray, learnt: np.ndarray) -> np.ndarray:
         """`learnt` is meters by (committee, additive)."""

@@ -9,6 +9,7 @@ import pandas as pd
 from etd.detector.evidence.record import Record, Sign
 from etd.detector.evidence.weights import RULES, find_signs, sign_table, weigh
 from etd.detector.features.attributes import AttributeCoder
+from etd.detector.features.panel import spans_of
 from etd.detector.features.peers import Peers
 from etd.detector.labelled import Description, LabelModel
 from etd.detector.simulated import Verdict
@@ -58,6 +59,8 @@ class Opinion:
     signs: list[Sign]
     reasons_from_labels: np.ndarray
     are_readings_suspect: np.ndarray
+    is_decisive: np.ndarray
+    """The meters that can be scored even if the simulated model found too few readings to trust."""
 
     @classmethod
     def of(
@@ -66,19 +69,19 @@ class Opinion:
         """Give `own_readings` of the meters, and the simulated model's verdict on those."""
         record, odds = Record(meters, peers), verdict.odds
         signs, reasons = find_signs(record, verdict.change), np.full(len(meters), "", dtype=object)
+        is_decisive = np.zeros(len(meters), dtype=bool)
+        for sign in signs:
+            is_decisive[sign.rows] |= sign.kwh is not None
         if labelled:
+            is_decisive |= np.isfinite(record.totals).sum(axis=1) >= spans_of(meters).least
             description = labelled.describer.describe(record, verdict)
             odds = labelled.log_odds(description, odds)
             reasons = _reasons_from_labels(labelled.coder, description)
         learnt = labelled.sign_weights if labelled else {}
         odds = weigh(odds, sign_table(signs, len(meters)), learnt)
-        return cls(odds, signs, reasons, are_readings_suspect=verdict.odds > 0)
-
-    @property
-    def is_decisive(self) -> np.ndarray:
-        """The meters with a sign that shows unbilled energy, however few their readings are."""
-        rows = [row for sign in self.signs if RULES[sign.name].kind for row in sign.rows]
-        return np.isin(np.arange(len(self.odds)), rows)
+        return cls(
+            odds, signs, reasons, are_readings_suspect=verdict.odds > 0, is_decisive=is_decisive
+        )
 
     def amend(self, scores: pd.DataFrame) -> pd.DataFrame:
         """The meters' table of scores, in their order, with these reasons added.

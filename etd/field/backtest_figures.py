@@ -9,6 +9,7 @@ from etd.detector.features.attributes import as_text, holds_codes
 from etd.evaluate.intervals import wilson_interval
 from etd.evaluate.ranking import Ranking
 from etd.field.backtest import Backtest
+from etd.field.customers import is_demo_town
 
 DRAWS = 1000
 BANDS = [0, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 1]
@@ -119,6 +120,7 @@ def backtest_figures(test: Backtest) -> dict[str, Any]:
     return {
         "backtest_from": str(test.start),
         "caution": CAUTION,
+        "is_synthetic": is_demo_town(test.attributes),
         "lists": lists,
         "utility_list": "own list" if test.has_own_list else "first inspections",
         "inspected": {

@@ -17,20 +17,21 @@ from etd.workers import in_parallel
 
 TREES: dict[str, Any] = {
     "objective": "binary:logistic",
-    "max_depth": 5,
-    "learning_rate": 0.05,
-    "colsample_bytree": 0.2,
+    "max_depth": 3,
+    "learning_rate": 0.07,
+    "colsample_bytree": 0.4,
     "reg_lambda": 3,
     "max_bin": 32,
     "nthread": 1,
 }
 TREE_COUNT = 120
-MANY_THEFTS, WITH_MANY_THEFTS = 2000, {"max_depth": 6, "learning_rate": 0.08}
+MANY_THEFTS = 2000
+WITH_MANY_THEFTS = {"max_depth": 6, "learning_rate": 0.08, "colsample_bytree": 0.2}
 MIN_STEPS, MAX_STEPS = 100, 1000
-ADDITIVE_EXAMPLES = 8000
+ADDITIVE_HONEST = 6000
 LARGE_FAMILIES, FAMILY_EMPHASIS = ("change_", "stretch", "outline"), 0.4
 """Dozens of features that say much the same would drown the others in the additive model."""
-HONEST_PER_THEFT, MIN_HONEST = 4, 2000
+HONEST_PER_THEFT, MIN_HONEST, MAX_HONEST = 10, 2000, 16_000
 """Each fold's learners see every theft but their own sample of the honest examples."""
 
 
@@ -59,7 +60,7 @@ def _varies(values: np.ndarray) -> bool:
 
 def _sample(labels: np.ndarray, is_allowed: np.ndarray, seed: int) -> np.ndarray:
     thefts, honest = (np.flatnonzero(is_allowed & (labels == label)) for label in (1, 0))
-    count = max(HONEST_PER_THEFT * len(thefts), MIN_HONEST)
+    count = max(np.clip(HONEST_PER_THEFT * len(thefts), MIN_HONEST, MAX_HONEST), len(thefts))
     return np.sort(np.append(thefts, np.random.default_rng(seed).permutation(honest)[:count]))
 
 
@@ -102,8 +103,11 @@ class Learners:
             rows = _sample(labels, folds != fold, fold_seed)
             training, unseen = matrix_of(rows, derived), matrix_of(folds == fold, derived)
             member = _fit_member(training, labels[rows], fold_seed)
-            step = len(rows) // ADDITIVE_EXAMPLES + 1
-            additive = AdditiveModel.fit(training[::step], labels[rows][::step], emphasis)
+            is_honest = labels[rows] == 0
+            is_used = ~is_honest | (
+                is_honest.cumsum() % (is_honest.sum() // ADDITIVE_HONEST + 1) == 0
+            )
+            additive = AdditiveModel.fit(training[is_used], labels[rows][is_used], emphasis)
             held_out[folds == fold] = np.column_stack(
                 [member.margins(unseen), additive.log_odds(unseen)]
             )
