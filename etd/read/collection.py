@@ -26,7 +26,7 @@ from etd.read.energy.grid import Intervals, finish
 from etd.read.energy.interpret import Interpreter
 from etd.read.energy.registers import rises_and_falls
 from etd.read.quality.findings import Summary
-from etd.read.readings import Meaning, Readings, compact
+from etd.read.readings import Meaning, Readings, compact, is_constant
 
 
 class IntervalError(EtdError):
@@ -54,6 +54,8 @@ class Collection:
     def __init__(self, intake: Intake) -> None:
         intake.take_stored()
         self._intake, self._gauge = intake, StepGauge()
+        self._even_steps: dict[tuple[int, int], np.ndarray] = {}
+        """The steps of the parts that have only one, which need not be measured twice."""
         self.index: MeterIndex = intake.roster.index(intake.options.exact_ids, intake.tally)
         index, self._groups = self.index, MeterGroups.of(self.index.rows_of_meter)
         intake.readings.arrange(self._groups, index.meter_of_key, index.series_of_key)
@@ -75,8 +77,13 @@ class Collection:
         return replace(meaning, stamps=meaning.stamps or verdict)
 
     def _measured(self, group: int) -> Iterator[Readings]:
-        for readings in self._intake.readings.parts(group):
-            yield replace(readings, step_s=self._gauge.measure(readings))
+        for part, readings in enumerate(self._intake.readings.parts(group)):
+            step_s = self._even_steps.get((group, part))
+            if step_s is None:
+                step_s = self._gauge.measure(readings)
+            if is_constant(step_s):
+                self._even_steps[group, part] = step_s
+            yield replace(readings, step_s=step_s)
 
     @cached_property
     def _interval_of_meter(self) -> np.ndarray:

@@ -6,6 +6,7 @@ and IntervalBlocks.
 
 import calendar
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from xml.etree import ElementTree
@@ -103,42 +104,45 @@ def _entries(file: InputFile) -> Iterator[_Entry]:
             raise EtdError(f"{file}: not well-formed XML, or cut short ({error}).") from None
 
 
-def _owner(entry: _Entry, at: int, candidates: dict[int, _Entry]) -> int | None:
-    """The position of the entry that this one's path lies under, or else of the last before it."""
-    for number, other in candidates.items():
-        if any(
-            path and f"{entry.path}/".startswith(f"{path}/")
-            for path in (other.path, *other.related)
-        ):
-            return number
-    return max(
-        (number for number in candidates if number < at), default=min(candidates, default=None)
-    )
+class _Owners:
+    """The entries of one kind, by their positions in the feed and by their links."""
+
+    def __init__(self, entries: list[_Entry], kind: str) -> None:
+        self.positions = [at for at, entry in enumerate(entries) if entry.kind == kind]
+        links = ((at, [entries[at].path, *entries[at].related]) for at in self.positions)
+        self._position_of_path = {path: at for at, paths in links for path in paths if path}
+
+    def of(self, entry: _Entry, at: int) -> int | None:
+        """The one that an entry's path lies under, or else the last before the entry."""
+        path = entry.path
+        while path and path not in self._position_of_path:
+            path = path.rpartition("/")[0]
+        if path:
+            return self._position_of_path[path]
+        return self.positions[max(bisect(self.positions, at) - 1, 0)] if self.positions else None
 
 
 def _streams(file: InputFile, entries: list[_Entry]) -> list[_Stream]:
-    points, meter_readings, types = (
-        {at: entry for at, entry in enumerate(entries) if entry.kind == kind}
-        for kind in ("UsagePoint", "MeterReading", "ReadingType")
-    )
-    type_of_path = {entry.path: entry for entry in types.values()}
+    points, meter_readings = _Owners(entries, "UsagePoint"), _Owners(entries, "MeterReading")
+    types = [entry for entry in entries if entry.kind == "ReadingType"]
+    type_of_path = {entry.path: entry for entry in types}
     streams: dict[int | None, _Stream] = {}
     for at, block in enumerate(entries):
         if not len(block.readings):
             continue
-        if (owner := _owner(block, at, meter_readings)) not in streams:
+        if (owner := meter_readings.of(block, at)) not in streams:
             reading = block if owner is None else entries[owner]
             linked = [type_of_path[path] for path in reading.related if path in type_of_path]
             if not linked and len(types) != 1:
                 raise EtdError(f"{file}: its readings have no ReadingType, and so no unit.")
-            number = _owner(reading, owner or at, points)
-            point = None if number is None else points[number]
+            number = points.of(reading, owner or at)
+            point = None if number is None else entries[number]
             named = re.search(r"UsagePoint/([^/]+)", point.path if point else reading.path)
             # A usage point that is merely numbered 1 would meet that of every other file.
-            is_id = named and (len(named[1]) > 2 or len(points) > 1)
+            is_id = named and (len(named[1]) > 2 or len(points.positions) > 1)
             streams[owner] = _Stream(
                 meter_id=named[1] if named and is_id else file.unpacked_name.stem,
-                fields=(linked or list(types.values()))[0].fields,
+                fields=(linked or types)[0].fields,
                 is_electricity=not point or point.fields.get("kind", ELECTRICITY) == ELECTRICITY,
             )
         streams[owner].blocks.append(block.readings)
