@@ -85,6 +85,9 @@ class Run:
             UNCOMMITTED.touch()
         for job in self.workflow.dag.forced_jobs():
             job.record.unlink(missing_ok=True)
+        if self.workflow.local_exec:
+            # With this limiter, each finished job leaves a timer that wakes the scheduler forever.
+            self.workflow.scheduler.job_rate_limiter = None
         if self.workflow.output_settings.quiet and not self.workflow.output_settings.verbose:
             logger.addFilter(lambda remark: remark.levelno > logging.INFO)
         total = sum(bool(job.output) for job in self.workflow.dag.needrun_jobs())
