@@ -54,7 +54,7 @@ class Simulator:
     def __init__(
         self, meters: Meters, peers: Peers, seed: int, left_out: tuple[str, ...] = ()
     ) -> None:
-        self.meters, self.peers = meters, peers
+        self.meters, self.peers, self.seed = meters, peers, seed
         self.rng, self.left_out = np.random.default_rng(seed), left_out
         self.spans, self.steps = spans_of(meters), reading_steps(meters.kwh)
         self.has_shape = meters.slots_per_day >= DAY_PARTS

@@ -180,7 +180,7 @@ class Lookout:
     def _judged(self, meters: Meters, peers: Peers) -> tuple[pd.DataFrame, Verdict]:
         verdict = self.simulated.judge(meters, peers)
         opinion, panel = Opinion.of(meters, peers, verdict, self.labelled), verdict.change.panel
-        like_kwh = self.simulated.like_customers.usual_kwh(meters)
+        like_kwh = self.simulated.describer.like_customers.usual_kwh(meters)
         loss = self.simulated.loss.estimate(verdict.change, verdict.features, like_kwh)
         kinds, reasons = explain(verdict, loss, like_kwh, meters.dates[verdict.ends - 1])
         starts = meters.dates[(verdict.ends - panel.kwh.shape[1] + loss.start).clip(0)]
@@ -202,7 +202,7 @@ class Lookout:
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
         odds = self._by_block(
-            lambda *block: self.simulated.describer.days.score(Panel.whole(*block)), meters, peers
+            lambda *block: self.simulated.days.score(Panel.whole(*block)), meters, peers
         )
         return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
 

@@ -9,7 +9,8 @@ import numpy as np
 from etd.detector.features.change import Change
 from etd.detector.learners.calibration import sigmoid
 from etd.detector.learners.committee import Committee, Recipe
-from etd.windows import Features, select
+from etd.detector.meter_examples import MeterExamples
+from etd.windows import Features
 
 RECIPE = Recipe(trees=80, depth=4, learning_rate=0.15, column_share=0.3)
 AGE_RECIPE = Recipe(trees=40, depth=3, learning_rate=0.25, column_share=0.3)
@@ -17,19 +18,13 @@ RANGE_QUANTILES = (0.05, 0.95)
 MIN_EXAMPLES = 100
 BANDS = 5
 MOST_SHARE = 1.5
-"""The largest loss that can be estimated, as a share of `stake_kwh`."""
-OLDER_SHARE = 0.25
-"""The share of real thefts that are taken to have begun before the record."""
+"""The largest loss that can be estimated, as a share of the change's `stake_kwh`."""
+LEAST_OLDER_SHARE = 0.15
+"""At least this share of real thefts is taken to have begun before the record."""
 LEAST_OLDER_LOSS = 0.3
 """Such a theft is taken to hide at least this share of what like customers use."""
 OLDER_RANGE = (0.3, 3)
 """The low and the high estimate of such a theft, as multiples of the middle one."""
-
-
-def stake_kwh(change: Change) -> np.ndarray:
-    """Recorded plus expected energy since the onset: a size that the loss rarely exceeds."""
-    recorded = change.sum_since(np.abs(change.panel.totals))
-    return recorded + np.fmax(change.expected_kwh, recorded)
 
 
 class Loss(NamedTuple):
@@ -59,22 +54,25 @@ class LossModel:
     older: Committee | None
 
     @classmethod
-    def fit(cls, features: Features, truth: Features, is_noticed: np.ndarray, seed: int) -> Self:
+    def fit(cls, examples: MeterExamples, is_noticed: np.ndarray, seed: int) -> Self:
         """Ranges come from the thefts that were noticed, since those are the ones visited."""
-        is_older = truth["is_older"]
-        older, _ = Committee.fit(features, is_older, truth["fold"], AGE_RECIPE, seed)
-        is_dated = ~is_older | is_older.all()
-        shares, folds = truth["lost_share"][is_dated].clip(0, 2), truth["fold"][is_dated]
+        thefts = examples.take(examples.is_theft | ~examples.is_theft.any())
+        is_older = thefts.is_older
+        older, _ = Committee.fit(thefts.features, is_older, thefts.folds, AGE_RECIPE, seed)
+        is_dated = examples.is_theft & ~examples.is_older
+        is_dated |= not is_dated.any()
+        dated, is_noticed = examples.take(is_dated), is_noticed[is_dated]
+        shares = dated.lost_share.clip(0, 2)
         targets = (shares / MOST_SHARE).clip(0, 1)
-        committee, odds = Committee.fit(select(features, is_dated), targets, folds, RECIPE, seed)
-        estimates, is_noticed = MOST_SHARE * sigmoid(odds), is_noticed[is_dated]
+        committee, odds = Committee.fit(dated.features, targets, dated.folds, RECIPE, seed)
+        estimates = MOST_SHARE * sigmoid(odds)
         rows = np.flatnonzero(is_noticed | (is_noticed.sum() < MIN_EXAMPLES))
         ordered = rows[np.argsort(estimates[rows], kind="stable")]
         bands = [
             [estimates[band].mean(), *np.quantile(shares[band] - estimates[band], RANGE_QUANTILES)]
             for band in np.array_split(ordered, min(BANDS, len(rows) // MIN_EXAMPLES + 1))
         ]
-        older = older.at_prevalence(OLDER_SHARE, is_older)
+        older = older.at_prevalence(np.clip(is_older.mean(), LEAST_OLDER_SHARE, 0.5), is_older)
         return cls(committee, np.transpose(bands).tolist(), MOST_SHARE, older)
 
     def estimate(self, change: Change, features: Features, like_kwh: np.ndarray) -> Loss:
@@ -88,7 +86,7 @@ class LossModel:
 
     def _from_own_past(self, change: Change, features: Features) -> Loss:
         share = self.most_share * sigmoid(self.committee.log_odds(features))
-        (centres, below, above), stake = self.bands, stake_kwh(change)
+        (centres, below, above), stake = self.bands, change.stake_kwh
         return Loss(
             start=change.onset,
             is_older=np.zeros(len(share), dtype=bool),

@@ -1,6 +1,6 @@
 """Everything that the simulated model sees of a meter, in one row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from etd.detector.features.change import Change, change_features
 from etd.detector.features.panel import Panel
 from etd.detector.features.signatures import signature_features
 from etd.detector.features.totals import log_kwh
+from etd.detector.like_customers import LikeCustomers
 from etd.detector.onset import OnsetFinder
 from etd.windows import Features, mean, prefixed, quantiles
 
@@ -26,8 +27,10 @@ AVERAGED = (
 class MeterFeatures:
     """Finds each meter's onset, and describes the change there."""
 
-    onsets: OnsetFinder
-    days: DayModel
+    like_customers: LikeCustomers
+    onsets: OnsetFinder = field(default_factory=OnsetFinder)
+    days: DayModel | None = None
+    """Scores the latest days of interval data."""
 
     def of(
         self, panel: Panel, like_kwh: np.ndarray, folds: np.ndarray | None = None
@@ -41,25 +44,24 @@ class MeterFeatures:
         change = Change(panel, onset)
         features |= change_features(change) | signature_features(change)
         features["against_like_customers"] = features["level"] - log_kwh(like_kwh)
-        return change, features | (self._latest_days(change, folds) if panel.has_shape else {})
+        return change, features | (_latest_days(self.days, change, folds) if self.days else {})
 
-    def _latest_days(self, change: Change, folds: np.ndarray | None) -> Features:
-        """The last two weeks, set straight after the weeks before the onset.
 
-        Months of theft would otherwise pass for the meter's habit.
-        """
-        spans, length = change.panel.spans, change.panel.kwh.shape[1]
-        habit_ends = np.minimum(change.onset, length - spans.medium)
-        panel = change.panel.spliced(habit_ends, HABIT_DAYS, spans.medium)
-        features = prefixed(
-            "still", Change(panel, np.full_like(habit_ends, HABIT_DAYS)).shape_features
-        )
-        latest = self.days.features(panel, spans.medium)
-        is_seen = panel.is_seen[:, -spans.medium :]
-        odds = np.where(is_seen, self.days.log_odds(latest, folds), np.nan)
-        for name in AVERAGED:
-            features[f"days_{name}"] = mean(np.where(is_seen, latest[name], np.nan))
-        for count in (spans.short // 2, spans.short, spans.medium):
-            features[f"days{count}_mean"] = mean(odds[:, -count:])
-        names = ("days_low", "days_middle", "days_high", "days_highest")
-        return features | dict(zip(names, quantiles(odds, 0.2, 0.5, 0.8, 1), strict=True))
+def _latest_days(days: DayModel, change: Change, folds: np.ndarray | None) -> Features:
+    """The last two weeks, set straight after the weeks before the onset.
+
+    Months of theft would otherwise pass for the meter's habit.
+    """
+    spans, length = change.panel.spans, change.panel.kwh.shape[1]
+    habit_ends = np.minimum(change.onset, length - spans.medium)
+    panel = change.panel.spliced(habit_ends, HABIT_DAYS, spans.medium)
+    features = prefixed("still", Change(panel, np.full_like(habit_ends, HABIT_DAYS)).shape_features)
+    latest = days.features(panel, spans.medium)
+    is_seen = panel.is_seen[:, -spans.medium :]
+    odds = np.where(is_seen, days.log_odds(latest, folds), np.nan)
+    for name in AVERAGED:
+        features[f"days_{name}"] = mean(np.where(is_seen, latest[name], np.nan))
+    for count in (spans.short // 2, spans.short, spans.medium):
+        features[f"days{count}_mean"] = mean(odds[:, -count:])
+    names = ("days_low", "days_middle", "days_high", "days_highest")
+    return features | dict(zip(names, quantiles(odds, 0.2, 0.5, 0.8, 1), strict=True))

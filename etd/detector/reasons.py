@@ -173,13 +173,12 @@ def _against_like_customers(
     change: Change, is_older: np.ndarray, like_kwh: np.ndarray
 ) -> Iterator[Finding]:
     use, unit = mean(change.since(change.panel.totals)), _unit(change.panel)
+    sentence = f"The meter records {{:,.1f}} kWh a {unit[:-1]}, where like customers use {{:,.1f}}."
+    yield Finding("low for its class", is_older & (use < 0.6 * like_kwh), sentence, (use, like_kwh))
     sentence = (
-        f"The meter records {{:,.1f}} kWh a {unit[:-1]}, where like customers use {{:,.1f}}. "
-        "Its own record shows no clear start, so the missing energy is estimated from theirs."
+        "No start of a theft shows in its record, so any loss is estimated from like customers."
     )
-    is_low = use < 0.6 * like_kwh
-    yield Finding("low for its class", is_older & is_low, sentence, (use, like_kwh))
-    yield Finding(None, is_older & ~is_low, sentence, (use, like_kwh))
+    yield Finding(None, is_older, sentence)
 
 
 def explain(

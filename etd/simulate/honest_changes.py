@@ -73,11 +73,17 @@ def moved_out(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return standby_kwh * rng.lognormal(0, rng.uniform(0, 0.25), days.shape)
 
 
-@honest_change(interval=0.018, totals=0.012, always=0.5)
-def mains_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """An empty house with the main switch off, often after some days of moving out."""
-    is_leaving = np.arange(len(days))[:, None] < rng.integers(-1, 12) * (days.shape[1] > 1)
+@honest_change(interval=0.008, totals=0.002)
+def switched_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The household moves out, and some days later the main switch is turned off."""
+    is_leaving = np.arange(len(days))[:, None] < rng.integers(-1, 12)
     return np.where(is_leaving, _always_on(days, rng), 0)
+
+
+@honest_change(interval=0.008, totals=0.009, always=1)
+def unused(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A connection that nobody uses."""
+    return days * 0
 
 
 @honest_change(interval=0.05, totals=0.005, always=0.35)

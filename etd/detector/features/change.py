@@ -72,6 +72,12 @@ class Change:
         return self.usual_kwh * self.sum_since(np.exp(self.panel.trend))
 
     @cached_property
+    def stake_kwh(self) -> np.ndarray:
+        """Recorded plus expected energy since the onset: a size that a loss rarely exceeds."""
+        recorded = self.sum_since(np.abs(self.panel.totals))
+        return recorded + np.fmax(self.expected_kwh, recorded)
+
+    @cached_property
     def features(self) -> Features:
         panel, short = self.panel, self.panel.spans.short
         features = {

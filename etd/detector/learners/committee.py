@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import xgboost
 
-from etd.detector.learners.calibration import fit_logistic, logit
+from etd.detector.learners.calibration import fit_logistic, log_loss_gradient, logit
 from etd.detector.learners.network import DenseNetwork
 from etd.hardware import has_gpu
 from etd.windows import Features, as_matrix
@@ -23,6 +23,7 @@ SHARP_TREES = {
     "max_delta_step": 2,
 }
 """For classes that part cleanly. Heavier regularisation holds the odds of a rare fraud down."""
+NETWORK_WIDTHS = (64, 32, 1)
 NETWORK_SHARE = 0.4
 
 
@@ -31,6 +32,7 @@ class Recipe(NamedTuple):
     depth: int
     learning_rate: float
     column_share: float = 0.3
+    network_steps: int = 0
     folds: int = 3
     settings: Mapping[str, float] = {}
     """Further parameters of XGBoost."""
@@ -40,7 +42,7 @@ class Recipe(NamedTuple):
 class Member:
     """An expert, which is a set of boosted trees, for each group of attacks. Their odds add up.
 
-    The label model's members have one expert, and a network beside it.
+    A `network`, if there is one, sees all groups at once. Its margin is averaged with theirs.
     """
 
     experts: list[xgboost.Booster]
@@ -54,7 +56,19 @@ class Member:
         for group in np.unique(groups[labels > 0]) if labels.any() else [0]:
             is_used = (labels == 0) | (groups == group)
             experts.append(_boost(matrix[is_used], labels[is_used], recipe, seed))
-        return cls(experts, None)
+        if not recipe.network_steps:
+            return cls(experts, None)
+        network = DenseNetwork.fit(
+            matrix,
+            labels,
+            log_loss_gradient,
+            widths=NETWORK_WIDTHS,
+            steps=min(recipe.network_steps, len(labels) // 4),
+            seed=seed,
+            decay=0.3,
+            dropout=0.15,
+        )
+        return cls(experts, network)
 
     def margins(self, matrix: np.ndarray) -> np.ndarray:
         if not len(matrix):

@@ -69,7 +69,7 @@ def test_unlabelled_meters_are_not_honest():
 
 
 def test_long_daily_records_with_gaps_are_learnt(monkeypatch):
-    monkeypatch.setattr("etd.detector.simulated.MAX_EPISODES", 500)
+    monkeypatch.setattr("etd.detector.meter_examples.MAX_EPISODES", 500)
     model = Lookout.train(demo_consumers(1000, 1034, seed=0))
     # Over a quarter of these thieves leave no trace, so no model comes near 1.
     assert auc(model, demo_consumers(2000, 1034, seed=1)) > 0.75
@@ -102,7 +102,7 @@ def test_held_out_scores_of_random_labels_are_chance(monkeypatch):
         held_out.extend(roc_auc_score(labels, learner) for learner in odds.T)
         return Blend(1, 1, 1)
 
-    monkeypatch.setattr("etd.detector.simulated.MAX_EPISODES", 200)
+    monkeypatch.setattr("etd.detector.meter_examples.MAX_EPISODES", 200)
     monkeypatch.setattr(Blend, "fit", spy)
     Lookout.train(meters)
     assert held_out == pytest.approx([0.5, 0.5], abs=0.04)
