@@ -2,13 +2,19 @@
 
 import click
 
-from benchmarks.accuracy import limits, targets
+from benchmarks.accuracy import limits, real_cases, targets
 from benchmarks.accuracy.honest_changes import honest_changes
 
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(targets.sgcc, targets.idb, targets.days, targets.meters, targets.calibration),
+        *(
+            targets.without_labels,
+            targets.days,
+            targets.meters,
+            real_cases.buildings,
+            real_cases.air_conditioners,
+        ),
         *(limits.estimates, honest_changes, limits.ages, limits.countries, limits.left_out),
     )
 }

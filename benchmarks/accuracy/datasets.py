@@ -30,10 +30,14 @@ class Split(NamedTuple):
     report: Meters
 
 
-def _read(name: str) -> Meters:
+def folder() -> Path:
     if "ETD_REAL_DATA" not in os.environ:
         sys.exit("Set ETD_REAL_DATA to the folder that holds precon/, sgsc/, sgcc/ and idb/.")
-    return read_meters([Path(os.environ["ETD_REAL_DATA"]) / name])
+    return Path(os.environ["ETD_REAL_DATA"])
+
+
+def _read(name: str) -> Meters:
+    return read_meters([folder() / name])
 
 
 def _split(meters: Meters, is_reported: np.ndarray) -> Split:

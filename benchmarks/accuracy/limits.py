@@ -41,13 +41,15 @@ def left_out() -> Lines:
         trials.training_windows(develop, SMALL_TRAINING),
         trials.overlapping_windows(report, 3),
     )
-    complete = Lookout.train(training)
+    complete, shares = Lookout.train(training), []
     for name in (*ATTACKS, "swap"):
         seen, unseen = (
-            with_interval(trials.scored_meters(model, stretches, 0, [name]), caught)
+            caught(trials.scored_meters(model, stretches, 0, [name]))
             for model in (complete, Lookout.train(training, left_out=(name,)))
         )
-        yield f"{name}: in training {seen}, left out {unseen}"
+        shares.append((seen, unseen))
+        yield f"{name}: in training {seen:.2f}, left out {unseen:.2f}"
+    yield "mean: in training {:.3f}, left out {:.3f}".format(*np.mean(shares, axis=0))
 
 
 def countries() -> Lines:

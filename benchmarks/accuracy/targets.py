@@ -6,13 +6,15 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy import datasets, trials
 from benchmarks.accuracy.trials import STEADY, caught, with_interval
+from etd.detector.features.panel import cut, reading_ends
 from etd.detector.lookout import Lookout
 from etd.meters import Meters
 from etd.simulate.attacks import SIX_ATTACKS
+from etd.windows import mean
 
 Lines = Iterator[str]
 
@@ -55,38 +57,25 @@ def meters() -> Lines:
         yield f"{by_attack(rows)}; threshold {trials.threshold(rows):.3f}"
 
 
-def calibration() -> Lines:
-    rows, prevalence = meter_rows(), datasets.sgsc_model().prevalence
-    rate = rows["is_theft"].mean()
-    weights = np.where(rows["is_theft"], prevalence / rate, (1 - prevalence) / (1 - rate))
-    bands = rows.assign(weight=weights).groupby(pd.cut(rows["score"], [0, 0.02, 0.1, 0.5, 0.9, 1]))
-    for band, part in bands:
-        said, found = (
-            np.average(part[name], weights=part["weight"]) for name in ("score", "is_theft")
+def without_labels() -> Lines:
+    """Real inspections, scored by a model that saw none of their results."""
+    for name, split in {"IDB 2018": datasets.idb(), "SGCC": datasets.sgcc()}.items():
+        model = Lookout.train(_unlabelled(split.develop))
+        scores = model.score(_unlabelled(split.report)).set_index("meter_id")["score"]
+        report = split.report
+        recent = cut(report.kwh, np.arange(len(report)), reading_ends(report.kwh), 3)
+        rows = pd.DataFrame(
+            {
+                "home": report.ids,
+                "label": report.labels,
+                "lookout": scores[report.ids].array,
+                "low recent use": -np.nan_to_num(mean(recent)),
+            }
         )
-        yield f"{band}: {len(part)} stretches, mean score {said:.3f}, tampered {found:.3f}"
+        for rule in ("lookout", "low recent use"):
+            roc = with_interval(rows, lambda part, by=rule: roc_auc_score(part["label"], part[by]))
+            yield f"{name}, {rule}: ROC-AUC {roc}"
 
 
-def _labelled(develop: Meters, report: Meters) -> str:
-    scores = Lookout.train(develop).score(report).set_index("meter_id")["score"]
-    rows = pd.DataFrame(
-        {"home": report.ids, "label": report.labels, "score": scores[report.ids].array}
-    )
-    roc = with_interval(rows, lambda part: roc_auc_score(part["label"], part["score"]))
-    pr = with_interval(rows, lambda part: average_precision_score(part["label"], part["score"]))
-    return f"{len(develop)} to train, {len(report)} to test: ROC-AUC {roc}, PR-AUC {pr}"
-
-
-def _filled(consumers: Meters) -> Meters:
-    table = pd.DataFrame(consumers.kwh).interpolate(axis=1, limit_direction="both")
-    return replace(consumers, kwh=table.fillna(0).to_numpy(np.float32).round(2))
-
-
-def sgcc() -> Lines:
-    split = datasets.sgcc()
-    yield _labelled(*split)
-    yield f"gaps filled: {_labelled(*map(_filled, split))}"
-
-
-def idb() -> Lines:
-    yield _labelled(*datasets.idb())
+def _unlabelled(meters: Meters) -> Meters:
+    return replace(meters, labels=meters.labels * np.nan, inspections=meters.inspections[:0])

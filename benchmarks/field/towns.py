@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.field.exports import InMemory
 from etd.detector.batch import Population
-from etd.detector.lookout import Lookout
+from etd.detector.lookout import SCORED, Lookout
 from etd.field.choose import choose_visits, with_gain
 from etd.field.settings import PlanSettings
 from etd.field.survey import survey
@@ -34,17 +35,6 @@ class Region:
 
     homes: Meters
     model: Lookout
-
-
-@dataclass(frozen=True)
-class InMemory:
-    meters: Meters
-
-    def __len__(self) -> int:
-        return len(self.meters)
-
-    def chunks(self) -> Iterator[Meters]:
-        yield self.meters
 
 
 def arguments(description: str | None) -> argparse.Namespace:
@@ -117,7 +107,7 @@ def planned(town: pd.DataFrame, random_share: float = 0, seed: int = 0) -> pd.Da
     settings = PlanSettings(
         visits=VISITS, tariff=1, visit_cost=0, random_share=random_share, seed=seed
     )
-    candidates = with_gain(town[town["category"] == ""], settings)
+    candidates = with_gain(town[town["status"] == SCORED], settings)
     return choose_visits(candidates, settings, np.datetime64("2000-01-01"))
 
 

@@ -14,9 +14,7 @@ from etd.simulate.attacks import SIX_ATTACKS
 from etd.windows import mean, ratio
 
 TRIALS = {
-    "48 weeks, six attacks": (336, SIX_ATTACKS),
     "16 weeks, six attacks": (112, SIX_ATTACKS),
-    "7 weeks, six attacks": (49, SIX_ATTACKS),
     "16 weeks, slowed by a fixed factor": (112, (towns.STEADY,)),
 }
 
@@ -48,7 +46,6 @@ def figures(town: pd.DataFrame, seed: int) -> dict[str, float]:
     lists = {
         "plan": visits,
         "plan, 10% random": planned(town, 0.1, seed),
-        "plan, nothing set apart": planned(town.assign(category="")),
         "plan, told each attack's kWh": planned(
             town.assign(missing_kwh=town["stolen_kwh"].where(is_attacked, town["missing_kwh"]))
         ),
@@ -63,8 +60,6 @@ def figures(town: pd.DataFrame, seed: int) -> dict[str, float]:
         "stolen kWh inside the range": hits["stolen_kwh"]
         .between(hits["missing_kwh_low"], hits["missing_kwh_high"])
         .mean(),
-        "attacked homes set apart": (town["category"][is_attacked] != "").mean(),
-        "honest homes set apart": (town["category"][~is_attacked] != "").mean(),
     }
 
 

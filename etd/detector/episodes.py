@@ -23,7 +23,7 @@ LASTING_DAY_GROUP = 3
 SMALL_PEER_GROUP = 8
 ENDED_SHARE = 0.05
 """The share of thefts that stopped weeks before the last reading. A crew would find nothing."""
-OLD_SHARE, MONTHLY_OLD_SHARE = 0.08, 0.4
+OLD_SHARE, MONTHLY_OLD_SHARE = 0.08, 0.65
 """The share of thefts that began before the record. Bills are often read years into a theft."""
 DAYS_IN_MONTH = 30
 ARRAYS = ("kwh", "trend", "peer_count")

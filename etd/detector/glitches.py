@@ -16,8 +16,8 @@ MAX_WOUND_BACK_PERIODS = 45
 
 
 def _high_periods(totals: np.ndarray) -> np.ndarray:
-    """Each meter's 95th percentile, without its two highest periods."""
-    others = np.array(totals)
+    """Each meter's 95th percentile of size, without its two largest periods."""
+    others = np.abs(totals)
     for _ in range(2):
         others[np.arange(len(others)), np.nan_to_num(others, nan=-np.inf).argmax(axis=1)] = np.nan
     return np.maximum(quantiles(others, 0.95)[0], IDLE_KWH)[:, None]
@@ -41,9 +41,15 @@ def is_glitch(totals: np.ndarray) -> np.ndarray:
     return is_wrong
 
 
+def without_blackouts(meters: Meters, peers: Peers) -> Meters:
+    """A copy of the meters with gaps for estimates, and for zeros that their peers share."""
+    by_day = meters.measured().by_day
+    kwh = np.where(peers.is_blackout & (by_day == 0), np.float32("nan"), by_day)
+    return replace(meters, kwh=kwh.reshape(meters.kwh.shape))
+
+
 def without_glitches(meters: Meters, peers: Peers) -> Meters:
     """The meters with gaps for estimates, spikes, catch-up readings and shared blackouts."""
-    meters = meters.measured()
-    kwh = np.where(peers.is_blackout & (meters.by_day == 0), np.float32("nan"), meters.by_day)
+    kwh = without_blackouts(meters, peers).by_day
     kwh[is_glitch(totals_kwh(kwh))] = np.nan
     return replace(meters, kwh=kwh.reshape(meters.kwh.shape))

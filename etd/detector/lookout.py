@@ -180,7 +180,7 @@ class Lookout:
     def _judged(self, meters: Meters, peers: Peers) -> tuple[pd.DataFrame, Verdict]:
         verdict = self.simulated.judge(meters, peers)
         opinion, panel = Opinion.of(meters, peers, verdict, self.labelled), verdict.change.panel
-        like_kwh = self.simulated.describer.like_customers.usual_kwh(meters)
+        like_kwh = self.simulated.like_customers.usual_kwh(meters)
         loss = self.simulated.loss.estimate(verdict.change, verdict.features, like_kwh)
         kinds, reasons = explain(verdict, loss, like_kwh, meters.dates[verdict.ends - 1])
         starts = meters.dates[(verdict.ends - panel.kwh.shape[1] + loss.start).clip(0)]

@@ -53,11 +53,9 @@ class MeterExamples:
 
     @classmethod
     def draw(cls, simulator: Simulator, describer: MeterFeatures, share: float = 1) -> Self:
-        like_kwh = describer.like_customers.usual_kwh(simulator.meters)
-
         def describe(episodes: Episodes) -> tuple[Features, Features]:
             panel = episodes.panel
-            change, features = describer.of(panel, like_kwh[episodes.rows], episodes.folds)
+            change, features = describer.of(panel, episodes.folds)
             stolen_kwh = np.nansum(episodes.true_totals - panel.totals, axis=1)
             return features, {
                 "is_theft": episodes.starts < panel.kwh.shape[1],

@@ -8,8 +8,6 @@ from etd.detector.days import DayModel
 from etd.detector.features.change import Change, change_features
 from etd.detector.features.panel import Panel
 from etd.detector.features.signatures import signature_features
-from etd.detector.features.totals import log_kwh
-from etd.detector.like_customers import LikeCustomers
 from etd.detector.onset import OnsetFinder
 from etd.windows import Features, mean, prefixed, quantiles
 
@@ -27,23 +25,18 @@ AVERAGED = (
 class MeterFeatures:
     """Finds each meter's onset, and describes the change there."""
 
-    like_customers: LikeCustomers
     onsets: OnsetFinder = field(default_factory=OnsetFinder)
     days: DayModel | None = None
     """Scores the latest days of interval data."""
 
-    def of(
-        self, panel: Panel, like_kwh: np.ndarray, folds: np.ndarray | None = None
-    ) -> tuple[Change, Features]:
+    def of(self, panel: Panel, folds: np.ndarray | None = None) -> tuple[Change, Features]:
         """The change, and a row of features, for each row of the panel.
 
-        `like_kwh` is what each row's like customers use in a period. Given each row's fold, its
-        days are scored by the trees that did not see that meter.
+        Given each row's fold, its days are scored by the trees that did not see that meter.
         """
         onset, features = self.onsets.find(panel)
         change = Change(panel, onset)
         features |= change_features(change) | signature_features(change)
-        features["against_like_customers"] = features["level"] - log_kwh(like_kwh)
         return change, features | (_latest_days(self.days, change, folds) if self.days else {})
 
 

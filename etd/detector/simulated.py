@@ -1,7 +1,7 @@
 """The part of the detector that needs no labels. It learns from simulated theft."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,6 +59,7 @@ class SimulatedModel:
 
     days: DayModel
     describer: MeterFeatures
+    like_customers: LikeCustomers
     meters: Committee
     loss: LossModel
     prevalence: float
@@ -69,14 +70,14 @@ class SimulatedModel:
         like_customers, meters = LikeCustomers.fit(meters), meters.take(slice(MAX_METERS))
         simulator = Simulator(meters, peers, seed, left_out)
         # A first look needs nothing learnt, and keeps the thieves out of what the second needs.
-        describer = MeterFeatures(like_customers)
+        describer = MeterFeatures()
         examples = MeterExamples.draw(simulator, describer, FIRST_ROUND_SHARE)
         suspects = find_suspects(simulator, describer, examples, FIRST_ROUND)
         cleaned = Simulator(suspects.cut_from(meters), peers, seed, left_out)
         days = DayModel.fit(cleaned, seed)
         if simulator.has_shape:
             onsets = OnsetFinder.fit(draw_episodes(cleaned, ONSET_SHARE), seed)
-            describer = replace(describer, onsets=onsets, days=days)
+            describer = MeterFeatures(onsets, days)
 
         examples = MeterExamples.draw(simulator, describer)
         trusted = suspects.dropped_from(examples)
@@ -87,6 +88,7 @@ class SimulatedModel:
         return cls(
             days=days,
             describer=describer,
+            like_customers=like_customers,
             meters=committee.at_prevalence(prevalence, examples.is_theft),
             loss=LossModel.fit(examples, odds > 0, seed),
             prevalence=prevalence,
@@ -95,15 +97,14 @@ class SimulatedModel:
     def judge(self, meters: Meters, peers: Peers) -> Verdict:
         """Judge each meter as of its last reading that is no glitch."""
         meters = without_glitches(meters, peers)
-        like_kwh = self.describer.like_customers.usual_kwh(meters)
-        change, features = self.describer.of(Panel.latest(meters, peers), like_kwh)
+        change, features = self.describer.of(Panel.latest(meters, peers))
         ends = reading_ends(totals_kwh(meters.by_day))
         return Verdict(self.meters.log_odds(features), change, features, ends)
 
     def to_files(self) -> dict[str, bytes]:
         header = {
             "prevalence": self.prevalence,
-            "like_customers": asdict(self.describer.like_customers),
+            "like_customers": asdict(self.like_customers),
         }
         return {
             "simulated.json": json.dumps(header).encode(),
@@ -121,10 +122,9 @@ class SimulatedModel:
         return cls(
             days=days,
             describer=MeterFeatures(
-                like_customers=LikeCustomers(**header.get("like_customers", {})),
-                onsets=OnsetFinder.from_files(files),
-                days=days if days.forecaster else None,
+                OnsetFinder.from_files(files), days if days.forecaster else None
             ),
+            like_customers=LikeCustomers(**header.get("like_customers", {})),
             meters=Committee.from_files(files, "meters"),
             loss=LossModel.from_files(files),
             prevalence=header.get("prevalence", PREVALENCE),

@@ -101,6 +101,6 @@ def _judged(
 ) -> Features:
     meters, folds = simulator.meters.take(rows), simulator.folds[rows]
     panel = Panel.latest(meters, simulator.peers)
-    change, features = describer.of(panel, describer.like_customers.usual_kwh(meters), folds)
+    change, features = describer.of(panel, folds)
     onset = reading_ends(totals_kwh(meters.by_day)) - panel.kwh.shape[1] + change.onset
     return {"odds": committee.log_odds(features, folds), "onset": onset}

@@ -10,6 +10,7 @@ import pandas as pd
 from etd.detector.batch import MeterChunks, Population, score_chunks
 from etd.detector.features.panel import Spans, reading_ends, spans_of
 from etd.detector.features.totals import totals_kwh
+from etd.detector.glitches import without_blackouts
 from etd.detector.lookout import Lookout
 from etd.errors import EtdError
 from etd.field.triage import set_apart, with_silent_apart
@@ -67,7 +68,7 @@ def survey(
     for chunk, scores in score_chunks(model, source, population=population):
         scores = scores.set_index("meter_id").loc[chunk.ids].rename_axis("meter_id").reset_index()
         totals = totals_kwh(chunk.by_day)
-        table = scores.join(set_apart(chunk, scores)).assign(
+        table = scores.join(set_apart(without_blackouts(chunk, population.peers), scores)).assign(
             last_read=chunk.dates[reading_ends(totals) - 1],
             **_last_inspections(chunk),
             **more_columns(chunk),

@@ -47,7 +47,7 @@ def full_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return days * 0
 
 
-@fraud(Draw(interval=1.2, daily=1.5, monthly=2, group="scaled"))
+@fraud(Draw(interval=1.2, daily=1.5, monthly=4, group="scaled"))
 def near_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A trickle still flows through the meter."""
     return days * rng.uniform(0.1, 0.4) ** 2 * _wobble(days, rng)
@@ -108,9 +108,9 @@ def weekend_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where(schedules.weekends(days, rng), _bypassed(days, rng), days)
 
 
-@fraud(Draw(interval=1.3, daily=1.5, group="days"))
+@fraud(Draw(interval=1.3, daily=1.5, monthly=3, group="days"))
 def bypass_spells(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A bypass is on for some days, then off for some."""
+    """A bypass is on for some days, or months, and then off for some."""
     return np.where(schedules.spells(days, rng), _bypassed(days, rng), days)
 
 
@@ -138,7 +138,7 @@ def creeping_fault(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return days * (1 - rng.uniform(0.35, 0.85) * progress ** rng.uniform(0.7, 1.4))
 
 
-@fraud(Draw(interval=0.4, daily=0.5, monthly=0.5, group="stopped"))
+@fraud(Draw(interval=0.4, daily=0.5, monthly=0.3, group="stopped"))
 def stuck_meter(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The meter repeats one reading."""
     return np.full_like(days, _level(days, rng.uniform(0, 0.7)) * min(rng.uniform(0.2, 2), 1))
