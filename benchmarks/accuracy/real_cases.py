@@ -19,7 +19,8 @@ def buildings() -> Lines:
     meters = read_meters([datasets.folder() / "cambridge"]).before(np.datetime64("2020-05-01"))
     scores = Lookout.train(meters).score(meters)
     likely = scores[scores["score"] >= 0.5]
-    yield f"{len(likely)} of {len(scores)} score 0.5 or more: {likely['kind'].value_counts().to_dict()}"
+    kinds = likely["kind"].value_counts().to_dict()
+    yield f"{len(likely)} of {len(scores)} score 0.5 or more: {kinds}"
 
 
 def air_conditioners() -> Lines:
@@ -42,4 +43,5 @@ def air_conditioners() -> Lines:
             scores = model.score(replace(window, kwh=kwh))
             tables.append(scores[scores["meter_id"] == window.ids[row]].assign(is_theft=True))
     rows = pd.concat(tables).rename(columns={"meter_id": "home"})
-    yield f"{rows['is_theft'].sum()} thefts in {len(rows)} stretches, caught: {with_interval(rows, caught)}"
+    yield f"{rows['is_theft'].sum()} thefts in {len(rows)} stretches"
+    yield f"caught: {with_interval(rows, caught)}"

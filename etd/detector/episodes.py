@@ -21,7 +21,7 @@ DAY_GROUPS = {"scale": 1, "reverse": 2}
 """Attacks that leave a day looking natural get trees of their own; the rest share group 0."""
 LASTING_DAY_GROUP = 3
 SMALL_PEER_GROUP = 8
-ENDED_SHARE = 0.05
+ENDED_SHARE = 0.1
 """The share of thefts that stopped weeks before the last reading. A crew would find nothing."""
 OLD_SHARE, MONTHLY_OLD_SHARE = 0.08, 0.65
 """The share of thefts that began before the record. Bills are often read years into a theft."""
@@ -93,8 +93,9 @@ class Simulator:
         lowers it. So these show how far honest readings fall, whatever theft the data hides.
         """
         panel, rows, ends = self._stretches(count, length)
-        cropped = self.rng.integers(0, length - self.spans.least + 1, count)
-        cropped *= self.rng.random(count) < (0.4 if length > 3 * self.spans.usual else 0.1)
+        kept = self.spans.least + (length - self.spans.least) * self.rng.random(count) ** 1.5
+        is_cropped = self.rng.random(count) < (0.35 if length > 3 * self.spans.usual else 0.15)
+        cropped = (length - kept.round()) * is_cropped
         panel.kwh[np.arange(length) < cropped[:, None]] = np.nan
         is_backwards = self.rng.random(count) < 0.5
         backwards = panel[is_backwards].played_backwards()

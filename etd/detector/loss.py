@@ -14,7 +14,7 @@ from etd.windows import Features
 
 RECIPE = Recipe(trees=80, depth=4, learning_rate=0.15, column_share=0.3)
 AGE_RECIPE = Recipe(trees=40, depth=3, learning_rate=0.25, column_share=0.3)
-RANGE_QUANTILES = (0.05, 0.95)
+RANGE_QUANTILES = (0.025, 0.975)
 MIN_EXAMPLES = 100
 BANDS = 5
 MOST_SHARE = 1.5

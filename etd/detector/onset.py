@@ -15,6 +15,8 @@ from etd.windows import Features, as_matrix, select
 
 WIDTHS = (48, 16, 1)
 MAX_STEPS = 2500
+SCAN_WEIGHT = 2
+"""Holds the network to the plain scan, where a change is larger than any that it learnt from."""
 PERIODS_EACH = 30
 """About how many periods of an episode serve as examples of where no theft began."""
 
@@ -49,15 +51,16 @@ class OnsetFinder:
         return cls(
             DenseNetwork.fit(
                 matrix, labels, log_loss_gradient, widths=WIDTHS, steps=steps, seed=seed, decay=0.2
-            )
+            ).in_double_precision()
         )
 
     def find(self, panel: Panel) -> tuple[np.ndarray, Features]:
         """Each row's onset, and the evidence for it. A row with no past gets its last period."""
         scanned = list(scans(panel))
         if self.network:
-            outputs = self.network(as_matrix(scan_features(panel, scanned)))
-            evidence = outputs.reshape(panel.totals.shape)
+            features = scan_features(panel, scanned)
+            evidence = self.network(as_matrix(features)).reshape(panel.totals.shape)
+            evidence += SCAN_WEIGHT * features["evidence_against_best"]
         else:
             evidence = change_evidence(scanned)
         evidence = np.where(_can_start(panel), evidence, -99)

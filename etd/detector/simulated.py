@@ -19,7 +19,7 @@ from etd.detector.loss import LossModel
 from etd.detector.meter_examples import MeterExamples, draw_episodes
 from etd.detector.meter_features import MeterFeatures
 from etd.detector.onset import OnsetFinder
-from etd.detector.unlabelled_theft import FIRST_ROUND, SECOND_ROUND, find_suspects
+from etd.detector.unlabelled_theft import find_suspects
 from etd.meters import Meters
 from etd.windows import Features
 
@@ -34,7 +34,7 @@ RECIPE = Recipe(
 TOTALS_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, column_share=0.3, network_steps=400)
 MAX_METERS = 4000
 """More would add little, since each gives only an episode or two."""
-FIRST_ROUND_SHARE, ONSET_SHARE = 0.5, 0.3
+FIRST_LOOK_SHARE, ONSET_SHARE = 0.5, 0.3
 """The episodes for the first look at the meters and for onsets, as shares of the usual number."""
 
 
@@ -71,8 +71,8 @@ class SimulatedModel:
         simulator = Simulator(meters, peers, seed, left_out)
         # A first look needs nothing learnt, and keeps the thieves out of what the second needs.
         describer = MeterFeatures()
-        examples = MeterExamples.draw(simulator, describer, FIRST_ROUND_SHARE)
-        suspects = find_suspects(simulator, describer, examples, FIRST_ROUND)
+        examples = MeterExamples.draw(simulator, describer, FIRST_LOOK_SHARE)
+        suspects = find_suspects(simulator, describer, examples)
         cleaned = Simulator(suspects.cut_from(meters), peers, seed, left_out)
         days = DayModel.fit(cleaned, seed)
         if simulator.has_shape:
@@ -80,11 +80,10 @@ class SimulatedModel:
             describer = MeterFeatures(onsets, days)
 
         examples = MeterExamples.draw(simulator, describer)
-        trusted = suspects.dropped_from(examples)
-        suspects = find_suspects(simulator, describer, trusted, SECOND_ROUND)
+        suspects = find_suspects(simulator, describer, examples, earlier=suspects)
         examples = suspects.dropped_from(examples)
         committee, odds = examples.fit(RECIPE if simulator.has_shape else TOTALS_RECIPE, seed)
-        prevalence = max(suspects.theft_share, PREVALENCE)
+        prevalence = max(suspects.likely_share, PREVALENCE)
         return cls(
             days=days,
             describer=describer,

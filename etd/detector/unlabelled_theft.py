@@ -5,15 +5,17 @@ readings are a mixture. Left in, the thieves would teach that theft is normal.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from etd.detector.days import PREVALENCE
 from etd.detector.episodes import Simulator
 from etd.detector.features.panel import Panel, reading_ends
 from etd.detector.features.totals import totals_kwh
 from etd.detector.learners.calibration import logit, sigmoid
-from etd.detector.learners.committee import SHARP_TREES, Committee, Recipe
+from etd.detector.learners.committee import SHARP_TREES, Recipe
 from etd.detector.meter_examples import MeterExamples
 from etd.detector.meter_features import MeterFeatures
 from etd.meters import Meters
@@ -21,34 +23,25 @@ from etd.windows import Features, joined
 from etd.workers import blocks, in_parallel
 
 MAX_THEFT_SHARE = 0.3
-MAX_EXTRA_SHARE = 0.15
+MAX_EXTRA_SHARE = 0.12
 """At most this share of the meters is suspected beyond the estimated thieves."""
 MIN_METERS = 10
-
-
-class Round(NamedTuple):
-    """The trees that judge the meters, and how many are suspected for each estimated thief."""
-
-    recipe: Recipe
-    margin: float
-
-
-FIRST_ROUND = Round(
-    Recipe(trees=30, depth=2, learning_rate=0.35, column_share=0.5, settings=SHARP_TREES),
-    margin=3.5,
-)
-"""It learns with the thieves still in, so its trees are too simple to learn them as exceptions."""
-SECOND_ROUND = Round(
-    Recipe(trees=40, depth=3, learning_rate=0.3, column_share=0.5, settings=SHARP_TREES),
-    margin=1.7,
-)
+PRIOR_METERS = 20
+"""The assumed prevalence counts as this many meters, which steadies a small sample."""
+RECIPE = Recipe(trees=30, depth=2, learning_rate=0.35, column_share=0.5, settings=SHARP_TREES)
+"""Too simple to learn the thieves that are still among the examples as exceptions."""
+MARGIN = 1.8
+"""Meters suspected for each estimated thief, since the ranking is not perfect."""
 
 
 class Suspects(NamedTuple):
-    """For each meter, how many of its first periods are trusted; and the share of thieves."""
+    """For each meter, how many of its first periods are trusted.
+
+    `likely_share` is the share of the meters that are likelier to be stealing than not.
+    """
 
     trusted_periods: np.ndarray
-    theft_share: float
+    likely_share: float
 
     def cut_from(self, meters: Meters) -> Meters:
         """The meters with gaps from each suspect's onset on."""
@@ -63,10 +56,11 @@ class Suspects(NamedTuple):
 
 def theft_share(log_likelihood_ratios: np.ndarray) -> float:
     """The likeliest share of thieves, by expectation-maximisation (Saerens et al. 2002)."""
-    share = 0.1
+    share = PREVALENCE
     for _ in range(50):
         posterior = sigmoid(log_likelihood_ratios + logit(share))
-        share = float(posterior.mean().clip(0.005, MAX_THEFT_SHARE))
+        thieves = posterior.sum() + PRIOR_METERS * PREVALENCE
+        share = min(float(thieves / (len(posterior) + PRIOR_METERS)), MAX_THEFT_SHARE)
     return share
 
 
@@ -74,33 +68,42 @@ def find_suspects(
     simulator: Simulator,
     describer: MeterFeatures,
     examples: MeterExamples,
-    round_: Round,
+    earlier: Suspects | None = None,
 ) -> Suspects:
-    """Judge the simulator's meters, each by trees that did not see it."""
-    trusted = np.full(len(simulator.meters), len(simulator.meters.dates))
-    rows = np.arange(len(simulator.meters))
-    if len(rows) < MIN_METERS:
-        return Suspects(trusted, 0.0)
-    committee, _ = examples.fit(round_.recipe, simulator.seed)
-    committee = committee.at_prevalence(0.5, examples.is_theft)
-    judged = joined(
-        in_parallel(
-            lambda part: _judged(simulator, describer, committee, rows[part]),
-            blocks(len(rows), simulator.meters.kwh.shape[1]),
-        )
+    """Judge each of the simulator's meters, by trees that saw neither it nor `earlier` suspects.
+
+    Trees that learnt the thieves as honest still rank them high, but cannot count them. So where
+    there are no earlier suspects, the most that could be thieves are set aside to begin with.
+    """
+    count, length = len(simulator.meters), len(simulator.meters.dates)
+    if count < MIN_METERS:
+        return Suspects(np.full(count, length), 0.0)
+    parts = blocks(count, simulator.meters.kwh.shape[1])
+    features = joined(in_parallel(partial(_described, simulator, describer), parts))
+    onsets = features.pop("onset")
+
+    def log_likelihood_ratios(trusted: MeterExamples) -> np.ndarray:
+        committee, _ = trusted.fit(RECIPE, simulator.seed)
+        return committee.at_prevalence(0.5, trusted.is_theft).log_odds(features, simulator.folds)
+
+    def highest(ratios: np.ndarray, share: float) -> np.ndarray:
+        return np.where(ratios > np.quantile(ratios, 1 - share, method="higher"), onsets, length)
+
+    if earlier is None:
+        ratios = log_likelihood_ratios(examples)
+        earlier = Suspects(highest(ratios, MAX_THEFT_SHARE), MAX_THEFT_SHARE)
+    ratios = log_likelihood_ratios(earlier.dropped_from(examples))
+    share = theft_share(ratios)
+    return Suspects(
+        trusted_periods=highest(ratios, min(MARGIN * share, share + MAX_EXTRA_SHARE)),
+        likely_share=float((ratios + logit(share) > 0).mean()),
     )
-    share = theft_share(judged["odds"])
-    suspected = min(round_.margin * share, share + MAX_EXTRA_SHARE)
-    is_suspect = judged["odds"] > np.quantile(judged["odds"], 1 - suspected, method="higher")
-    trusted[is_suspect] = judged["onset"][is_suspect]
-    return Suspects(trusted, share)
 
 
-def _judged(
-    simulator: Simulator, describer: MeterFeatures, committee: Committee, rows: np.ndarray
-) -> Features:
-    meters, folds = simulator.meters.take(rows), simulator.folds[rows]
+def _described(simulator: Simulator, describer: MeterFeatures, rows: slice) -> Features:
+    """The features of real meters, and each one's `onset` on the meters' calendar."""
+    meters = simulator.meters.take(rows)
     panel = Panel.latest(meters, simulator.peers)
-    change, features = describer.of(panel, folds)
-    onset = reading_ends(totals_kwh(meters.by_day)) - panel.kwh.shape[1] + change.onset
-    return {"odds": committee.log_odds(features, folds), "onset": onset}
+    change, features = describer.of(panel, simulator.folds[rows])
+    ends = reading_ends(totals_kwh(meters.by_day))
+    return features | {"onset": ends - panel.kwh.shape[1] + change.onset}

@@ -67,8 +67,8 @@ def scan_features(panel: Panel, scanned: list[Scan]) -> Features:
     features = {
         "evidence": evidence,
         "evidence_against_best": evidence - evidence.max(axis=1, keepdims=True),
-        "seen_before": np.log1p(seen),
-        "seen_since": np.log1p(seen[:, -1:] - seen),
+        "seen_before": np.log1p(seen.clip(max=panel.spans.usual)),
+        "seen_since": np.log1p((seen[:, -1:] - seen).clip(max=panel.spans.usual)),
     }
     for scan in scanned:
         moves = {

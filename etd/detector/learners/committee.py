@@ -68,7 +68,7 @@ class Member:
             decay=0.3,
             dropout=0.15,
         )
-        return cls(experts, network)
+        return cls(experts, network.in_double_precision())
 
     def margins(self, matrix: np.ndarray) -> np.ndarray:
         if not len(matrix):

@@ -1,7 +1,7 @@
 """A small dense network in NumPy. It starts in no time, and its weights are plain numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -67,6 +67,10 @@ class DenseNetwork:
                 second += max(0.01, 1 / (step + 1)) * (slope**2 - second)
                 layer -= rate * (first / (np.sqrt(second) + 1e-7) + decay * layer)
         return network
+
+    def in_double_precision(self) -> Self:
+        """Slower, but a row's output then never depends on its place among the other rows."""
+        return replace(self, layers=[layer.astype(float) for layer in self.layers])
 
     def _standardised(self, inputs: np.ndarray) -> np.ndarray:
         values = np.clip((inputs - self.centre) / self.scale, -LIMIT, LIMIT)

@@ -1,5 +1,6 @@
 """The detector without labels on data as utilities have it: with thieves, faults and glitches."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -70,7 +71,7 @@ def test_reasons_name_the_hours_and_the_weekdays(hourly_model):
     scores = by_id(hourly_model.score(meters), meters)
     assert sorted(scores["rank"][:2]) == [1, 2]
     assert scores["reasons"].iloc[0].startswith("From 22:00 to 6:00, use is 0% of")
-    assert scores["reasons"].iloc[1].startswith("On Saturdays and Sundays, use is 1")
+    assert re.match("On Saturdays and Sundays, use is (9|10|11)% of", scores["reasons"].iloc[1])
     assert "zero" not in scores["reasons"].iloc[1]
 
 
