@@ -60,7 +60,7 @@ class OnsetFinder:
         if self.network:
             features = scan_features(panel, scanned)
             evidence = self.network(as_matrix(features)).reshape(panel.totals.shape)
-            evidence += SCAN_WEIGHT * features["evidence_against_best"]
+            evidence += SCAN_WEIGHT * features["evidence_against_best"] + features["sharpness"]
         else:
             evidence = change_evidence(scanned)
         evidence = np.where(_can_start(panel), evidence, -99)

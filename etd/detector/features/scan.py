@@ -9,6 +9,8 @@ from etd.detector.features.change import NOISE_FLOOR
 from etd.detector.features.panel import Panel
 from etd.windows import Features, RunningMeans, lagged, mean
 
+SHARP_STEP = 8
+"""A step over three days of this many times the noise can be dated to the day."""
 MIRRORED = ("seam", "tilt0", "tilt1", "tilt2")
 """Textures that change sign when days are reversed."""
 LEVELS = ("against_peers", "lowest", "base", "peak")
@@ -64,7 +66,9 @@ def scan_features(panel: Panel, scanned: list[Scan]) -> Features:
     """Rows by periods: what a network needs to judge each period as the start of a theft."""
     evidence, short = np.log(change_evidence(scanned)), panel.spans.short
     seen = panel.is_seen.cumsum(axis=1, dtype=np.float32)
+    steps = [scan.means.between(0, 3)[0] - scan.means.between(-3, 0)[0] for scan in scanned]
     features = {
+        "sharpness": np.log1p(np.nansum(np.square(steps), axis=0) / SHARP_STEP**2),
         "evidence": evidence,
         "evidence_against_best": evidence - evidence.max(axis=1, keepdims=True),
         "seen_before": np.log1p(seen.clip(max=panel.spans.usual)),
