@@ -29,6 +29,7 @@ RECIPE = Recipe(
     learning_rate=0.15,
     column_share=0.5,
     network_steps=1200,
+    folds=5,
     settings=SHARP_TREES,
 )
 TOTALS_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, column_share=0.3, network_steps=400)

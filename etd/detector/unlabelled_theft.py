@@ -44,7 +44,7 @@ class Suspects(NamedTuple):
     likely_share: float
 
     def cut_from(self, meters: Meters) -> Meters:
-        """The meters with gaps from each suspect's onset on."""
+        """The meters with gaps where a suspect's periods are not trusted."""
         is_trusted = np.arange(len(meters.dates)) < self.trusted_periods[:, None]
         kwh = np.where(is_trusted[..., None], meters.by_day, np.float32("nan"))
         return replace(meters, kwh=kwh.reshape(meters.kwh.shape))
@@ -80,14 +80,17 @@ def find_suspects(
         return Suspects(np.full(count, length), 0.0)
     parts = blocks(count, simulator.meters.kwh.shape[1])
     features = joined(in_parallel(partial(_described, simulator, describer), parts))
-    onsets = features.pop("onset")
+    # An onset can be found weeks late, as with a creeping fault.
+    before_onsets = features.pop("onset") - simulator.spans.usual
 
     def log_likelihood_ratios(trusted: MeterExamples) -> np.ndarray:
         committee, _ = trusted.fit(RECIPE, simulator.seed)
         return committee.at_prevalence(0.5, trusted.is_theft).log_odds(features, simulator.folds)
 
     def highest(ratios: np.ndarray, share: float) -> np.ndarray:
-        return np.where(ratios > np.quantile(ratios, 1 - share, method="higher"), onsets, length)
+        return np.where(
+            ratios > np.quantile(ratios, 1 - share, method="higher"), before_onsets, length
+        )
 
     if earlier is None:
         ratios = log_likelihood_ratios(examples)

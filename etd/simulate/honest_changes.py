@@ -73,10 +73,10 @@ def moved_out(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return standby_kwh * rng.lognormal(0, rng.uniform(0, 0.25), days.shape)
 
 
-@honest_change(interval=0.008, totals=0.002)
+@honest_change(interval=0.007, totals=0.002)
 def switched_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The household moves out, and some days later the main switch is turned off."""
-    is_leaving = np.arange(len(days))[:, None] < rng.integers(-1, 12)
+    is_leaving = np.arange(len(days))[:, None] < rng.integers(3, 12)
     return np.where(is_leaving, _always_on(days, rng), 0)
 
 

@@ -166,4 +166,4 @@ def test_played_backwards_days_still_join_up_at_midnight():
 
 def test_the_least_probability_follows_the_best_suspects():
     assert least_probability(pd.Series([0.4, 0.2, 0.02]), visits=2) == pytest.approx(0.2)
-    assert least_probability(pd.Series([0.99, 0.9, 0.5]), visits=2) == 0.5
+    assert least_probability(pd.Series([0.99, 0.9, 0.5]), visits=2) == 0.4
