@@ -90,6 +90,7 @@ class Run:
             self.workflow.scheduler.job_rate_limiter = None
         if self.workflow.output_settings.quiet and not self.workflow.output_settings.verbose:
             logger.addFilter(lambda remark: remark.levelno > logging.INFO)
+            logger.addFilter(lambda remark: "no backup found" not in str(remark.msg))
         total = sum(bool(job.output) for job in self.workflow.dag.needrun_jobs())
         self.bar = tqdm(total=total, unit=" jobs", leave=False, disable=None)
 

@@ -195,8 +195,8 @@ def test_a_model_of_format_1_still_opens():
 
 def test_planning_and_other_steps_never_import_tensorflow():
     code = (
-        "import sys, importlib; from etd.pipeline import runner, rules\n"
-        "for rule in rules.RULES: importlib.import_module(runner.step_module(rule))\n"
+        "import sys, runpy; from etd.pipeline import params, tracking, workspace\n"
+        "for path in workspace.TEMPLATE.glob('workflow/scripts/*.py'): runpy.run_path(str(path))\n"
         "from etd.models.base.registry import KINDS, model_class; list(map(model_class, KINDS))\n"
         "sys.exit('tensorflow' in sys.modules or 'keras' in sys.modules)"
     )
