@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import snakemake.api  # Snakemake's other modules can be imported only after this one.
 import snakemake.workflow
 from snakemake.dag import DAG
 from snakemake.exceptions import SpawnedJobError
