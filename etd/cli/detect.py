@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def train(
     paths: tuple[Path, ...], out: Path, outcomes: Path | None, seed: int, options: "ReadOptions"
 ) -> None:
-    """Train the detector: from simulated attacks, and from labels if there are any.
+    """Train the detector: from simulated theft, and from labels if there are any.
 
     \b
     Example:
@@ -49,6 +49,7 @@ def train(
     metavar="I N",
     help="Score only part I (from 0) of N. Peers are still all the meters.",
 )
+@click.option("--outcomes", type=EXISTING_FILE, help="Visit results kept by `etd outcomes`.")
 @click.option("--trust", is_flag=True, help="Open a model that runs code of your own.")
 @read_options
 def score(
@@ -57,6 +58,7 @@ def score(
     out: Path,
     per_day: bool,
     shard: tuple[int, int],
+    outcomes: Path | None,
     trust: bool,
     options: "ReadOptions",
 ) -> None:
@@ -75,13 +77,13 @@ def score(
     from etd.read.load import open_meters
 
     kind = table_kind("a table of scores", COLUMNS, DAY_COLUMNS, SCORE_COLUMNS)
-    with output_file(out, kind, [model_path, *paths, *options.side_files]):
+    with output_file(out, kind, [model_path, *paths, *options.side_files, outcomes]):
         if read_artifact(model_path)[0].get("model") == NAME:
             summary = _write_lookout_scores(
-                model_path, paths, options, out, per_day=per_day, shard=shard
+                model_path, paths, options, out, per_day=per_day, shard=shard, outcomes=outcomes
             )
-        elif shard != EVERY_METER:
-            raise click.UsageError("Only lookout takes --shard.")
+        elif shard != EVERY_METER or outcomes:
+            raise click.UsageError("Only lookout takes --shard and --outcomes.")
         else:
             with open_meters(paths, options) as source:
                 chunks = source.chunks()
@@ -97,19 +99,26 @@ def _write_lookout_scores(
     *,
     per_day: bool,
     shard: tuple[int, int],
+    outcomes: Path | None,
 ) -> str:
-    from etd.detector.batch import DAY_COLUMNS, score_day_chunks, score_source
+    from etd.detector.batch import DAY_COLUMNS, Population, score_day_chunks, score_source
     from etd.detector.lookout import SCORED, Lookout
+    from etd.field.labels import labeller
     from etd.field.spreadsheet import write_in_parts, write_spreadsheet
     from etd.read.load import open_meters
 
-    model = Lookout.load(model_path)
+    if per_day and outcomes:
+        raise click.UsageError("Scores of single days use no outcomes. Leave out --outcomes.")
+    model, relabel = Lookout.load(model_path), labeller(outcomes) or (lambda meters: meters)
     with open_meters(paths, options) as source:
         if per_day:
             days = write_in_parts(score_day_chunks(model, source, shard), DAY_COLUMNS, out)
             return f"Scored {days:,} days."
-        scores = score_source(model, source, shard)
+        population = Population(source, lambda chunk: relabel(model.convert(chunk)))
+        scores = score_source(model, source, shard, population)
     write_spreadsheet(scores, out)
+    for caution in model.cautions(population.peers):
+        click.echo(f"Caution: {caution}", err=True)
     return (
         f"Scored {(scores['status'] == SCORED).sum():,} of {len(scores):,} meters, "
         f"assuming that {model.prevalence:.1%} are tampered with."

@@ -93,9 +93,14 @@ def score_chunks(
         yield chunk, model.score(chunk, population.peers)
 
 
-def score_source(model: Lookout, source: MeterChunks, shard: Shard = EVERY_METER) -> pd.DataFrame:
+def score_source(
+    model: Lookout,
+    source: MeterChunks,
+    shard: Shard = EVERY_METER,
+    population: Population | None = None,
+) -> pd.DataFrame:
     """A row for every meter of the shard, best suspect first."""
-    tables = [scores for _, scores in score_chunks(model, source, shard)]
+    tables = [scores for _, scores in score_chunks(model, source, shard, population)]
     return ranked(pd.concat(tables)) if tables else pd.DataFrame(columns=COLUMNS)
 
 

@@ -100,7 +100,7 @@ class Lookout:
         peers: Peers | None = None,
         left_out: tuple[str, ...] = (),
     ) -> Self:
-        """Learn from simulated attacks, less the families `left_out`, and from any labels."""
+        """Learn from simulated theft, less the kinds `left_out`, and from any labels."""
         meters = in_content_order(meters.to_interval(working_interval(meters.interval)))
         peers = peers or Peers.of([meters])
         unaccused = _unaccused(without_glitches(own_readings(meters, peers), peers))
@@ -134,7 +134,7 @@ class Lookout:
     def summary(self) -> str:
         """What the model learnt from, in a line or two."""
         thefts, honest = self.data["labelled_theft"], self.data["labelled_honest"]
-        text = "Trained on {meters:,} meters, {first} to {last}, with simulated attacks".format(
+        text = "Trained on {meters:,} meters, {first} to {last}, with simulated theft".format(
             **self.data
         )
         if not thefts + honest:
@@ -201,9 +201,11 @@ class Lookout:
 
     def score_days(self, meters: Meters, peers: Peers | None = None) -> np.ndarray:
         """Meters by dates, each from that date and earlier ones; NaN if under half was read."""
-        odds = self._by_block(
-            lambda *block: self.simulated.days.score(Panel.whole(*block)), meters, peers
-        )
+
+        def of_block(block: Meters, peers: Peers) -> np.ndarray:
+            return self.simulated.days.score(Panel.whole(block.measured(), peers))
+
+        odds = self._by_block(of_block, meters, peers)
         return sigmoid(np.concatenate(odds)).round(SCORE_DECIMALS)
 
     def expected_kwh(

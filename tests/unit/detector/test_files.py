@@ -145,3 +145,16 @@ def test_threads_change_neither_a_model_nor_its_scores(monkeypatch, slots_per_da
 def test_importing_etd_loads_nothing_heavy():
     code = "import sys, etd; sys.exit(bool({'numpy', 'pandas', 'xgboost'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_scoring_says_when_the_history_is_too_short(daily_model, tmp_path):
+    daily_model.save(model := tmp_path / "m.etd")
+    readings = write_wide(demo_homes(40, 12, 1, seed=0), tmp_path / "in.csv")
+    result = run("score", model, readings, "-o", tmp_path / "out.csv")
+    assert "about 12 days of readings" in result.stderr
+
+
+def test_the_second_format_still_opens():
+    meters = tampered(demo_homes(6, 49, 24, seed=5), 2, "flattened", 35)
+    best = Lookout.load(FIRST_FORMAT.with_name("lookout_v2.etd")).score(meters).iloc[0]
+    assert (best["meter_id"], best["kind"]) == (meters.ids[2], "flattened")
