@@ -80,8 +80,12 @@ def find_suspects(
         return Suspects(np.full(count, length), 0.0)
     parts = blocks(count, simulator.meters.kwh.shape[1])
     features = joined(in_parallel(partial(_described, simulator, describer), parts))
-    # An onset can be found weeks late, as with a creeping fault.
-    before_onsets = features.pop("onset") - simulator.spans.usual
+    # An onset can be found a month late, as with a creeping fault.
+    before_onsets = features.pop("onset") - simulator.spans.year // 12
+    # Only a change can be told from the data's own habits. Were a low level enough, the small
+    # customers would be set aside, and a low level would then look more like theft than ever.
+    examples = examples.take(~examples.is_older)
+    examples.features.pop("level")
 
     def log_likelihood_ratios(trusted: MeterExamples) -> np.ndarray:
         committee, _ = trusted.fit(RECIPE, simulator.seed)

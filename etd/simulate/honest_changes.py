@@ -66,9 +66,12 @@ def often_away(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where(schedule(days, rng), _always_on(days, rng), days)
 
 
-@honest_change(interval=0.025, totals=0.012, always=0.2)
+@honest_change(interval=0.025, totals=0.012, always=0.15)
 def moved_out(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """An empty house, with a few watts of standby."""
+    if days.shape[1] == 1 and rng.random() < 0.5:
+        # A fridge or a frost guard still follows the weather.
+        return days * rng.uniform(0.005, 0.04)
     standby_kwh = rng.uniform(0.04, 0.22) ** 2 * 24 / days.shape[1]
     return standby_kwh * rng.lognormal(0, rng.uniform(0, 0.25), days.shape)
 
