@@ -64,7 +64,7 @@ def kept_in_top(first: pd.DataFrame, second: pd.DataFrame, order: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--homes", choices=["all", "report", "develop"], default="all")
+    parser.add_argument("--homes", choices=["all", "develop"], default="all")
     parser.add_argument("--days", type=int, default=182, help="the export's length, in whole weeks")
     parser.add_argument("--theft-share", type=float, default=THEFT_SHARE)
     parser.add_argument("--draws", type=int, default=3, help="sets of thieves")
@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--reseed", action="store_true", help="train again with another seed")
     given = parser.parse_args()
     split = datasets.homes("sgsc")
-    homes = Meters.concat(split) if given.homes == "all" else getattr(split, given.homes)
+    homes = Meters.concat(split) if given.homes == "all" else split.develop
     homes, draws, tables = stretches_as_homes(homes, given.days), [], []
     for draw in range(given.draws):
         export, truth = with_thieves(homes, 1000 + draw, given.theft_share)
@@ -85,6 +85,9 @@ def main() -> None:
                 draws[0][f"top 20 kept, by {order}"] = kept_in_top(rows, again, order)
     print_draws(f"{given.homes} homes, {given.days} days", draws)
     rows = pd.concat(tables).assign(is_likely=lambda rows: rows["score"] >= 0.5)
+    if given.homes == "all":
+        reported = figures(rows[rows["home"].isin(split.report.ids)])
+        print_draws("the homes that nothing was chosen on, all draws together", [reported])
     columns = {"count": ("score", "size"), "score of 0.5 or more": ("is_likely", "mean")}
     print(rows.groupby("story").agg(**columns, stolen_kwh=("stolen_kwh", "mean")).round(2))
     bands = pd.cut(rows["score"], [0, 0.02, 0.1, 0.5, 0.9, 1], include_lowest=True)

@@ -19,7 +19,7 @@ from etd.detector.loss import LossModel
 from etd.detector.meter_examples import MeterExamples, draw_episodes
 from etd.detector.meter_features import MeterFeatures
 from etd.detector.onset import OnsetFinder
-from etd.detector.unlabelled_theft import find_suspects
+from etd.detector.unlabelled_theft import MAX_THEFT_SHARE, find_suspects
 from etd.meters import Meters
 from etd.windows import Features
 
@@ -33,6 +33,8 @@ RECIPE = Recipe(
     settings=SHARP_TREES,
 )
 TOTALS_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, column_share=0.3, network_steps=400)
+NOTICED_SHARE = 0.6
+"""About this share of the simulated thefts in interval data looks likelier than not."""
 MAX_METERS = 4000
 """More would add little, since each gives only an episode or two."""
 FIRST_LOOK_SHARE, ONSET_SHARE = 0.5, 0.3
@@ -84,7 +86,9 @@ class SimulatedModel:
         suspects = find_suspects(simulator, describer, examples, earlier=suspects)
         examples = suspects.dropped_from(examples)
         committee, odds = examples.fit(RECIPE if simulator.has_shape else TOTALS_RECIPE, seed)
-        prevalence = max(suspects.likely_share, PREVALENCE)
+        # In totals, honest changes pass for thieves about as often as thieves go unnoticed.
+        noticed = NOTICED_SHARE if simulator.has_shape else 1
+        prevalence = float(np.clip(suspects.likely_share / noticed, PREVALENCE, MAX_THEFT_SHARE))
         return cls(
             days=days,
             describer=describer,
