@@ -51,7 +51,7 @@ def with_thieves(
     A story starts after the first third of the record, and at least two weeks before its end.
     """
     rng, days, length = np.random.default_rng(seed), homes.by_day.copy(), len(homes.dates)
-    weekday = pd.DatetimeIndex(homes.dates).weekday.to_numpy()
+    weekday = pd.DatetimeIndex(homes.dates).day_of_week.to_numpy()
     stories = [
         *np.resize(rng.permutation(list(FRAUDS)), round(theft_share * len(homes))),
         *np.resize(rng.permutation(list(HONEST_CHANGES)), round(CHANGED_SHARE * len(homes))),

@@ -40,7 +40,7 @@ def test_the_reference_pages_commands_and_python(tmp_path, monkeypatch):
     pd.DataFrame(found).to_excel("week1/filled.xlsx", index=False)
 
     plan, outcomes, feeders, *_ = blocks("docs/field.md", "sh")
-    (reading,), (detector,) = blocks("docs/reading.md", "sh"), blocks("docs/detector.md", "sh")
+    (reading, _), (detector,) = blocks("docs/reading.md", "sh"), blocks("docs/detector.md", "sh")
     run_etd_commands(reading + outcomes + detector + plan + feeders)
     assert pd.read_parquet("readings.parquet")["kwh"].sum() == pytest.approx(homes.kwh.sum())
     assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("days.csv"))) == (4, 40)

@@ -27,7 +27,7 @@ def changed(meters, change, rows=slice(1), first=START):
 
 
 def weekdays(meters):
-    return pd.DatetimeIndex(meters.dates[START:]).weekday.to_numpy()[:, None]
+    return pd.DatetimeIndex(meters.dates[START:]).day_of_week.to_numpy()[:, None]
 
 
 @pytest.mark.parametrize("share", [0, 0.25])

@@ -70,9 +70,9 @@ def test_a_models_code_is_its_own_module_and_what_that_imports():
     assert not {"etd/models/lstm.py", "etd/evaluate/metrics.py", "catboost"} & set(code)
 
 
-def test_an_ingests_code_has_every_layout_though_no_module_names_them():
+def test_an_ingests_code_has_every_layout():
     layouts = {f"etd/read/layouts/{path.name}" for path in CHECKOUT.glob("etd/read/layouts/*.py")}
-    assert "etd/read/layouts/nem12.py" in layouts
+    assert "etd/read/layouts/nem.py" in layouts
     assert layouts <= set(code_hashes(frozenset([SCRIPTS / "ingest_file.py"])))
 
 
