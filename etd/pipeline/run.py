@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from typing import Any
 
@@ -98,7 +99,11 @@ class Run:
         """A terminal shows the job in the progress bar. Anything else gets a line for each job."""
         self.bar.set_postfix_str(str(job))
         if self.bar.disable:
-            sys.stderr.write(f"{job}: running\n")
+            try:
+                sys.stderr.write(f"{job}: running\n")
+            except BrokenPipeError:
+                # Snakemake would hang, holding the lock. The records let a later run resume.
+                os._exit(128 + signal.SIGPIPE)
 
     def finish(self) -> None:
         """Give DVC the results, so that `dvc push` has them, and show the leaderboard."""

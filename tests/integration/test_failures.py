@@ -118,3 +118,12 @@ def test_every_kind_of_step_killed_mid_write_leaves_nothing_whole_and_resumes(tm
     assert {job.split()[0] for job in jobs} == rules - {"tabulate_studies"}
     assert "Nothing to be done" in workspace.shell("snakemake --cores all")
     assert not list(workspace.path.rglob("*.partial"))
+
+
+def test_a_run_whose_output_is_closed_ends_and_resumes(workspace):
+    (workspace.path / "metrics/sgcc/knn.json").unlink()
+    run = "timeout -s KILL 60 snakemake --cores all 2>&1; echo $? > status"
+    workspace.shell(f"({run}) | grep -q -m1 evaluate_model")
+    assert (workspace.path / "status").read_text().strip() != "137"
+    workspace.shell("snakemake --cores all")
+    assert workspace.metrics("knn")["roc_auc"] > 0
