@@ -49,7 +49,7 @@ def _fit_member(matrix: np.ndarray, labels: np.ndarray, seed: int) -> Member:
         dropout=0.35,
     )
     # In single precision, BLAS rounds a meter's output by its position in the block.
-    network = replace(network, layers=[layer.astype(float) for layer in network.layers])
+    network = network.in_double_precision()
     parameters = TREES | (WITH_MANY_THEFTS if thefts > MANY_THEFTS else {}) | {"seed": seed}
     return Member([xgboost.train(parameters, examples, TREE_COUNT)], network)
 
