@@ -8,10 +8,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 Features = dict[str, np.ndarray]
 
 
-def as_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
+def as_columns(features: Mapping[str, np.ndarray]) -> np.ndarray:
     """A column for each feature, and a row for each cell of their common shape."""
-    columns = np.array([values.ravel() for values in features.values()], dtype=np.float32)
-    return np.ascontiguousarray(columns.T)
+    return np.array([values.ravel() for values in features.values()], dtype=np.float32).T
+
+
+def as_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    """`as_columns`, laid out row by row, for learners that pick rows."""
+    return np.ascontiguousarray(as_columns(features))
 
 
 def joined(parts: Sequence[Features]) -> Features:
@@ -31,9 +35,20 @@ def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     return above / np.where(below == 0, np.float32("nan"), below.astype(np.float32))
 
 
+def summed(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The sum, or the count of what is true, as floats. Over short rows, `np.sum` is far slower."""
+    values = values.astype(np.result_type(values, np.float32), copy=False)
+    return np.einsum("...i->...", np.moveaxis(values, axis, -1))
+
+
+def plain_mean(values: np.ndarray) -> np.ndarray:
+    """The mean, which any gap makes a gap."""
+    return summed(values) / values.shape[-1]
+
+
 def mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
     is_seen = np.isfinite(values)
-    return ratio(np.where(is_seen, values, 0).sum(axis), is_seen.sum(axis))
+    return ratio(summed(np.where(is_seen, values, 0), axis), summed(is_seen, axis))
 
 
 def spread(values: np.ndarray) -> np.ndarray:
@@ -51,7 +66,7 @@ def quantiles(values: np.ndarray, *shares: float) -> list[np.ndarray]:
     ordered = np.array(values, order="C")
     ordered.sort()
     size = ordered.shape[-1]
-    last = np.maximum(size - 1 - np.isnan(ordered).sum(axis=-1), 0)
+    last = np.maximum(size - 1 - summed(np.isnan(ordered)).astype(int), 0)
     first = np.arange(0, ordered.size, size).reshape(last.shape)
     return [ordered.ravel()[first + (share * last + 0.5).astype(int)] for share in shares]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.field.hidden_frauds import FRAUDS, HONEST_CHANGES
+from etd.detector.features.panel import DAILY_SPANS
 from etd.meters import Meters
 
 THEFT_SHARE = 50 / 525
@@ -27,15 +28,17 @@ class InMemory:
         yield self.meters
 
 
-def stretches_as_homes(homes: Meters, days: int) -> Meters:
-    """Each home's back-to-back stretches as separate meters, all on the first stretch's dates.
+def stretches_as_homes(homes: Meters, days: int, is_one_season: bool = False) -> Meters:
+    """Each home's stretches as separate meters, all on the last stretch's dates.
 
-    `days` is a whole number of weeks, so that weekdays stay in place. The seasons differ from
-    meter to meter, so the peers say nothing of the weather, which makes the test harder.
+    `days` is a whole number of weeks, so that weekdays stay in place. Back-to-back stretches
+    differ in season, so the peers say nothing of the weather, which makes the test harder.
+    In one season they lie a year apart, and are fewer.
     A stretch is kept if 95% of it was read and its first half shows a house that is lived in.
     """
-    count = len(homes.dates) // days
-    kwh = homes.by_day[:, -count * days :].reshape(len(homes) * count, days, -1)
+    ends = range(len(homes.dates), days - 1, -(DAILY_SPANS.year if is_one_season else days))
+    stretches, count = [homes.by_day[:, end - days : end] for end in ends[::-1]], len(ends)
+    kwh = np.stack(stretches, axis=1).reshape(len(homes) * count, days, -1)
     ids = np.array([f"{name}-{number:02}" for name in homes.ids for number in range(count)])
     is_kept = np.isfinite(kwh).mean(axis=(1, 2)) > 0.95
     is_kept &= np.nansum(kwh[:, : days // 2], axis=(1, 2)) > MIN_KWH_PER_DAY * days / 2

@@ -66,6 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--homes", choices=["all", "develop"], default="all")
     parser.add_argument("--days", type=int, default=182, help="the export's length, in whole weeks")
+    parser.add_argument("--one-season", action="store_true", help="stretches a year apart")
     parser.add_argument("--theft-share", type=float, default=THEFT_SHARE)
     parser.add_argument("--draws", type=int, default=3, help="sets of thieves")
     parser.add_argument("--daily", action="store_true", help="sum the export to days")
@@ -73,7 +74,7 @@ def main() -> None:
     given = parser.parse_args()
     split = datasets.homes("sgsc")
     homes = Meters.concat(split) if given.homes == "all" else split.develop
-    homes, draws, tables = stretches_as_homes(homes, given.days), [], []
+    homes, draws, tables = stretches_as_homes(homes, given.days, given.one_season), [], []
     for draw in range(given.draws):
         export, truth = with_thieves(homes, 1000 + draw, given.theft_share)
         export = export.to_interval("1d") if given.daily else export

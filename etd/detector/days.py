@@ -7,11 +7,11 @@ import numpy as np
 
 from etd.detector.episodes import Simulator
 from etd.detector.features.days import HISTORY_SPANS, day_features
-from etd.detector.features.forecast import fit_forecaster, forecast_features
+from etd.detector.features.forecast import fit_forecaster
 from etd.detector.features.panel import Panel
 from etd.detector.learners.committee import Committee, Recipe
 from etd.detector.learners.network import DenseNetwork
-from etd.windows import Features, joined, prefixed, select
+from etd.windows import Features, joined, select
 from etd.workers import blocks, in_parallel
 
 PREVALENCE = 0.05
@@ -29,9 +29,7 @@ def _features(forecaster: DenseNetwork | None, panel: Panel, last: int) -> Featu
     panel = panel[:, -(last + HISTORY_SPANS * panel.spans.usual) :]
 
     def describe(rows: slice) -> Features:
-        block = panel[rows]
-        forecasts = forecast_features(forecaster, block, last) if forecaster else {}
-        return day_features(block, last) | prefixed("forecast", forecasts)
+        return day_features(panel[rows], last, forecaster)
 
     return joined(in_parallel(describe, blocks(len(panel.kwh), 4 * last * panel.kwh.shape[2])))
 

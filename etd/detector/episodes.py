@@ -23,6 +23,8 @@ LASTING_DAY_GROUP = 3
 SMALL_PEER_GROUP = 8
 ENDED_SHARE = 0.1
 """The share of thefts that stopped weeks before the last reading. A crew would find nothing."""
+PAUSING_GROUPS = ("days", "backwards")
+"""These frauds can rest for weeks while the means to them stay, so a pause is no end."""
 OLD_SHARE, MONTHLY_OLD_SHARE = 0.08, 0.65
 """The share of thefts that began before the record. Bills are often read years into a theft."""
 DAYS_IN_MONTH = 30
@@ -87,7 +89,7 @@ class Simulator:
         return episodes
 
     def lasting(self, count: int, length: int) -> Episodes:
-        """Episodes of which every second one has a lasting theft.
+        """Episodes of which two in three have a lasting theft, since there are many kinds to learn.
 
         Half are played backwards. Honest use rises about as often as it falls, and theft only
         lowers it. So these show how far honest readings fall, whatever theft the data hides.
@@ -105,7 +107,7 @@ class Simulator:
         is_live = ~(median(totals_kwh(panel.kwh[:, -self.spans.short :])) == 0)
         is_live |= not is_live.any()
         panel, rows, ends = panel[is_live], rows[is_live], ends[is_live]
-        is_thief = np.arange(len(rows)) % 2 == 1
+        is_thief = np.arange(len(rows)) % 3 > 0
         self._add_honest_changes(panel.kwh, self.steps[rows], is_thief)
         if not self.meters.is_monthly:
             add_outages(panel.kwh, self.rng)
@@ -155,7 +157,7 @@ class Simulator:
         """When a lasting change begins. Recent starts, which are harder to see, are likelier."""
         span, short = length - first_read, self.spans.short
         longest = max(span - short, span // 2, 1)
-        shortest = min(short - 1, longest)
+        shortest = min(max(short - 3, 1), longest)
         return length - round(self.rng.uniform(shortest**0.5, longest**0.5) ** 2)
 
     def _add_honest_changes(self, kwh: np.ndarray, steps: np.ndarray, is_thief: np.ndarray) -> None:
@@ -182,15 +184,17 @@ class Simulator:
             first_read = int(np.isfinite(episodes.true_totals[row]).argmax())
             is_old = rng.random() < (MONTHLY_OLD_SHARE if is_monthly else OLD_SHARE)
             start, stop = first_read if is_old else self._start(first_read, length), length
-            if rng.random() < ENDED_SHARE:
+            tamper, draw = CATALOGUE[name]
+            can_pause = draw.group in PAUSING_GROUPS
+            if rng.random() < ENDED_SHARE and not can_pause:
                 stop -= rng.integers(self.spans.medium, 2 * self.spans.usual)
             if stop <= start:
                 continue
-            tamper, draw = CATALOGUE[name]
             days, steps = kwh[row, start:stop], self.steps[episodes.rows[[row]]]
-            days[:], is_theft = as_reported(tamper(days, rng), days, steps)
+            reported, is_theft = as_reported(tamper(days, rng), days, steps)
             is_theft &= episodes.true_totals[row, start:stop] > IDLE_KWH
-            episodes.is_theft[row, start:stop] = is_theft
-            episodes.groups[row] = GROUPS.index(draw.group) * self.has_shape
-            if stop == length and is_theft[-self.spans.medium :].any():
-                episodes.starts[row] = start
+            # Tampering that hides next to nothing is no theft, and must not pass for honest use.
+            if is_theft[0 if can_pause else -self.spans.medium :].any():
+                days[:], episodes.is_theft[row, start:stop] = reported, is_theft
+                episodes.groups[row] = GROUPS.index(draw.group) * self.has_shape
+                episodes.starts[row] = start if stop == length else length

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from etd.detector.days import REUSE
 from etd.detector.episodes import Episodes, Simulator
 from etd.detector.features.totals import IDLE_KWH
 from etd.detector.learners.committee import Committee, Recipe
@@ -14,8 +13,10 @@ from etd.detector.meter_features import MeterFeatures
 from etd.windows import Features, joined, select
 from etd.workers import in_parallel
 
-MIN_EPISODES, MAX_EPISODES, MAX_MONTHLY_EPISODES = 1600, 8000, 5000
-BATCH_CELLS, MAX_BATCHES = 4_000_000, 6
+MIN_EPISODES, MAX_EPISODES, MAX_MONTHLY_EPISODES = 1600, 18_000, 5000
+EPISODES_PER_SPAN = 25
+"""How many episodes each medium span of readings gives, with a fresh story each time."""
+BATCH_CELLS, MAX_BATCHES = 4_000_000, 14
 SHORT_EPISODE_PERIODS = 70
 
 
@@ -26,7 +27,7 @@ def draw_episodes(simulator: Simulator, share: float = 1) -> Iterator[Episodes]:
     """
     spans, meters = simulator.spans, simulator.meters
     most = MAX_MONTHLY_EPISODES if meters.is_monthly else MAX_EPISODES
-    count = np.clip(REUSE * simulator.is_seen.sum() // spans.medium, MIN_EPISODES, most)
+    count = np.clip(EPISODES_PER_SPAN * simulator.is_seen.sum() // spans.medium, MIN_EPISODES, most)
     longest = min(simulator.span, spans.horizon)
     for length in (longest, min(longest, SHORT_EPISODE_PERIODS)):
         cells_each = length * meters.slots_per_day

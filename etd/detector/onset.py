@@ -11,10 +11,10 @@ from etd.detector.features.panel import Panel
 from etd.detector.features.scan import change_evidence, scan_features, scans
 from etd.detector.learners.calibration import log_loss_gradient
 from etd.detector.learners.network import DenseNetwork
-from etd.windows import Features, as_matrix, select
+from etd.windows import Features, as_columns, as_matrix, select
 
 WIDTHS = (48, 16, 1)
-MAX_STEPS = 2500
+MAX_STEPS = 10_000
 SCAN_WEIGHT = 2
 """Holds the network to the plain scan, where a change is larger than any that it learnt from."""
 PERIODS_EACH = 30
@@ -59,7 +59,7 @@ class OnsetFinder:
         scanned = list(scans(panel))
         if self.network:
             features = scan_features(panel, scanned)
-            evidence = self.network(as_matrix(features)).reshape(panel.totals.shape)
+            evidence = self.network(as_columns(features)).reshape(panel.totals.shape)
             evidence += SCAN_WEIGHT * features["evidence_against_best"] + features["sharpness"]
         else:
             evidence = change_evidence(scanned)

@@ -28,16 +28,17 @@ RECIPE = Recipe(
     depth=4,
     learning_rate=0.15,
     column_share=0.5,
-    network_steps=1200,
+    network_steps=3000,
+    network_share=0.3,
     folds=5,
     settings=SHARP_TREES,
 )
-TOTALS_RECIPE = Recipe(trees=150, depth=4, learning_rate=0.08, column_share=0.3, network_steps=400)
+TOTALS_RECIPE = Recipe(trees=100, depth=4, learning_rate=0.1, network_steps=1000, network_share=0.7)
 NOTICED_SHARE = 0.6
 """About this share of the simulated thefts in interval data looks likelier than not."""
 MAX_METERS = 4000
 """More would add little, since each gives only an episode or two."""
-FIRST_LOOK_SHARE, ONSET_SHARE = 0.5, 0.3
+FIRST_LOOK_SHARE, ONSET_SHARE = 0.3, 0.45
 """The episodes for the first look at the meters and for onsets, as shares of the usual number."""
 
 

@@ -102,6 +102,12 @@ def night_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where(is_on, _bypassed(days, rng), days)
 
 
+@fraud(Draw(interval=0.9, group="random"))
+def odd_hours_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A jumper is plugged in by hand, for some hours of most days."""
+    return np.where(schedules.odd_hours(days, rng), _bypassed(days, rng), days)
+
+
 @fraud(Draw(interval=1.1, daily=1.1, group="days"))
 def weekend_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A bypass is on at weekends. The first row is a Saturday."""
@@ -175,8 +181,9 @@ def _distorted(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         case 3:  # cut down to coarse steps
             step = _level(days, rng.uniform(0.3, 0.7))
             return np.floor(series / step) * step
-        case 4:  # one day, again and again
-            return series[:1] * rng.lognormal(0, rng.choice([0, 0.05]), series.shape)
+        case 4:  # a few days, again and again
+            repeated = series[np.arange(len(series)) % rng.integers(1, 8)]
+            return repeated * rng.lognormal(0, rng.choice([0, 0.05]), series.shape)
         case _:  # a factor for each time of day
             return series * rng.uniform(0.05, 1, slots // 3 + 1).repeat(3)[:slots]
 

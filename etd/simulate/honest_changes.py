@@ -76,7 +76,7 @@ def moved_out(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return standby_kwh * rng.lognormal(0, rng.uniform(0, 0.25), days.shape)
 
 
-@honest_change(interval=0.007, totals=0.002)
+@honest_change(interval=0.007, totals=0.006)
 def switched_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The household moves out, and some days later the main switch is turned off."""
     is_leaving = np.arange(len(days))[:, None] < rng.integers(3, 12)
@@ -102,7 +102,7 @@ def solar_panels(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return net if rng.random() < 0.35 else np.maximum(net, 0)
 
 
-@honest_change(interval=0.015, totals=0.012)
+@honest_change(interval=0.015, totals=0.02)
 def fewer_people(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Appliances are used less often, and the always-on load hardly changes."""
     kept = rng.uniform(0.5, 0.85)
@@ -111,6 +111,12 @@ def fewer_people(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     is_idle = rng.random((len(days), 8)) > kept
     is_idle = is_idle[:, (schedules.hours_of(days) // 3).astype(int)]
     return np.where(is_idle, np.minimum(days, _always_on(days, rng)), days) * rng.uniform(0.88, 1)
+
+
+@honest_change(interval=0, totals=0.01)
+def new_tenant(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A smaller household moves in. In totals, nothing tells this from a shunt."""
+    return days * rng.uniform(0.25, 0.7)
 
 
 @honest_change(interval=0.02, totals=0.005, always=0.95)

@@ -16,6 +16,12 @@ def daily_hours(days: np.ndarray, first_hour: float, rng: np.random.Generator) -
     return is_remembered & ((hours_of(days) - start) % 24 < rng.uniform(4, 12))
 
 
+def odd_hours(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """At another time and for another length each day, as the chance arises."""
+    start, length = rng.uniform(0, 24, (len(days), 1)), rng.uniform(0, 2, (len(days), 1))
+    return (hours_of(days) - start) % 24 < length * rng.uniform(4, 10)
+
+
 def weekends(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The first row is a Saturday. Some weekends run from Friday evening to Monday morning."""
     hour_of_week = np.arange(len(days))[:, None] % 7 * 24 + hours_of(days)

@@ -86,6 +86,8 @@ def _status_signs(record: Record) -> Iterator[Sign]:
 
 def _wound_back(record: Record, has_solar: np.ndarray) -> Iterator[Sign]:
     """A net meter runs backwards honestly, and an inspection settles what came before it."""
+    if "register_fall_kwh" not in record.meters.facts:
+        return
     falls, past = record.facts("register_fall_kwh"), record.past_inspections
     rows, dates = falls["row"].to_numpy(), falls["date"].to_numpy("M8[D]")
     is_settled = dates <= record.latest(past["row"], past["date"])[rows]

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from etd.detector.features.forecast import forecast_features
 from etd.detector.features.likelihood import daily_fit_features
-from etd.detector.features.panel import DAY_PARTS, Panel
+from etd.detector.features.panel import DAY_PARTS, Panel, Profiles
+from etd.detector.learners.network import DenseNetwork
 from etd.windows import (
     Features,
     correlation,
@@ -12,6 +14,7 @@ from etd.windows import (
     longest_run,
     mean,
     median,
+    plain_mean,
     prefixed,
     quantiles,
     ratio,
@@ -21,7 +24,7 @@ HISTORY_SPANS = 3
 """Features look back this many times `Spans.usual`."""
 
 
-def day_features(panel: Panel, last: int) -> Features:
+def day_features(panel: Panel, last: int, forecaster: DenseNetwork | None) -> Features:
     """Features of the `last` periods, each rows by periods."""
     past_totals = earlier(panel.totals, panel.spans.usual, last)
     features = {
@@ -36,7 +39,10 @@ def day_features(panel: Panel, last: int) -> Features:
         features[f"{name}_change"] = texture[:, -last:] - median(past)
     if panel.has_shape:
         features |= _shape(panel, last) | _midnight(panel, last)
-        features |= _against_profile(panel, last) | _against_similar_days(panel, last)
+        profiles = panel.profiles(last)
+        if forecaster:
+            features |= prefixed("forecast", forecast_features(forecaster, panel, profiles, last))
+        features |= _against_profile(panel, profiles, last) | _against_similar_days(panel, last)
         for name, values, parts, half_life in (
             ("recent", panel.log_kw, DAY_PARTS, 2.5),
             ("usual", panel.log_kw, DAY_PARTS, 15),
@@ -65,7 +71,7 @@ def _against_past_levels(level: np.ndarray, panel: Panel, last: int) -> Features
 def _shape(panel: Panel, last: int) -> Features:
     log_kw = panel.log_kw[:, -last:]
     levels = {name: level[:, -last:] for name, level in panel.levels.items()}
-    log_mean = np.log(np.exp(log_kw).mean(axis=2))
+    log_mean = np.log(plain_mean(np.exp(log_kw)))
     steps = np.diff(log_kw)
     is_zero = panel.kwh[:, -last:] <= 0
     return {
@@ -77,9 +83,9 @@ def _shape(panel: Panel, last: int) -> Features:
         "smoothness": correlation(log_kw[..., 1:], log_kw[..., :-1]),
         "zigzag": correlation(steps[..., 1:], steps[..., :-1]),
         # Loads switch on sharply and tail off slowly; a reversed day does the opposite.
-        "step_skew": ratio((steps * steps**2).mean(axis=2), (steps**2).mean(axis=2) ** 1.5),
-        "rising": np.sign(steps).mean(axis=2),
-        "gaps": np.isnan(panel.kwh[:, -last:]).mean(axis=2),
+        "step_skew": ratio(plain_mean(steps * steps**2), plain_mean(steps**2) ** 1.5),
+        "rising": plain_mean(np.sign(steps)),
+        "gaps": plain_mean(np.isnan(panel.kwh[:, -last:])),
         "zero_run": longest_run(is_zero) / is_zero.shape[2],
         "zero_edges": (is_zero[..., 1:] != is_zero[..., :-1]).sum(axis=2),
     }
@@ -100,16 +106,15 @@ def _midnight(panel: Panel, last: int) -> Features:
     }
 
 
-def _against_profile(panel: Panel, last: int) -> Features:
+def _against_profile(panel: Panel, profiles: Profiles, last: int) -> Features:
     today = panel.log_kw[:, -last:]
     features: Features = {}
-    for length in (panel.spans.short, panel.spans.usual):
-        low, usual, high = quantiles(earlier(panel.log_kw, length, last), 0.2, 0.5, 0.8)
+    for length, (low, usual, high) in profiles.items():
         width = high - low + 0.15
         excess = today - usual
         lower, middle, upper = quantiles(excess, 0.15, 0.5, 0.85)
-        misfit = np.log1p((excess / width) ** 2).mean(axis=2)
-        reversed_misfit = np.log1p(((today[..., ::-1] - usual) / width) ** 2).mean(axis=2)
+        misfit = plain_mean(np.log1p((excess / width) ** 2))
+        reversed_misfit = plain_mean(np.log1p(((today[..., ::-1] - usual) / width) ** 2))
         steps, usual_steps = np.diff(today), np.diff(usual)
         likeness, step_likeness = correlation(today, usual), correlation(steps, usual_steps)
         comparison = {
@@ -117,7 +122,7 @@ def _against_profile(panel: Panel, last: int) -> Features:
             "middle": middle,
             "upper": upper,
             "steady_hours": (excess / width**2).sum(axis=2) / (1 / width**2).sum(axis=2),
-            "under": np.minimum(today - low, 0).mean(axis=2),
+            "under": plain_mean(np.minimum(today - low, 0)),
             "misfit": misfit,
             "gain_if_reversed": misfit - reversed_misfit,
             "likeness": likeness,
@@ -133,13 +138,13 @@ def _against_profile(panel: Panel, last: int) -> Features:
 def _against_similar_days(panel: Panel, last: int) -> Features:
     """The nearest earlier days, for homes that have several kinds of day."""
     length = 2 * panel.spans.usual
-    level = panel.log_kw.mean(axis=2)
+    level = plain_mean(panel.log_kw)
     offsets = level[:, -last:, None] - earlier(level, length, last)
     centred = panel.log_kw - level[..., None]
     age = np.linspace(1.5, 1, length, dtype=np.float32)
 
     def distances(today: np.ndarray, days: np.ndarray) -> np.ndarray:
-        power = (days**2).mean(axis=2)
+        power = plain_mean(days**2)
         product = np.einsum("mds,mdsl->mdl", today[:, -last:], earlier(days, length, last))
         distance = (
             power[:, -last:, None] + earlier(power, length, last) - 2 * product / days.shape[2]

@@ -6,9 +6,9 @@ the day round, or raising it) makes the readings more likely; on an honest day i
 
 import numpy as np
 
-from etd.detector.features.panel import Panel
+from etd.detector.features.panel import Panel, Profiles
 from etd.detector.learners.network import DenseNetwork
-from etd.windows import Features, earlier, mean, median, quantiles
+from etd.windows import Features, earlier, mean, median, plain_mean
 
 COMPONENTS = 3
 """The forecast of log power is a mixture of this many Student's t, with 4 degrees of freedom."""
@@ -44,11 +44,10 @@ def log_density(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
 class _Inputs:
     """The network's inputs for the `last` days, relative to the usual power in each slot."""
 
-    def __init__(self, panel: Panel, last: int) -> None:
+    def __init__(self, panel: Panel, profiles: Profiles, last: int) -> None:
         spans, slots = panel.spans, panel.kwh.shape[2]
         week = earlier(panel.log_kw, spans.short, last)
-        recent = quantiles(week, 0.2, 0.5, 0.8)
-        usual = quantiles(earlier(panel.log_kw, spans.usual, last), 0.2, 0.5, 0.8)
+        recent, usual = profiles[spans.short], profiles[spans.usual]
         self.anchor = np.mean(recent + usual, axis=0)
         self.yesterday = np.where(np.isnan(week[..., -1]), self.anchor, week[..., -1])
         levels = [
@@ -88,7 +87,8 @@ class _Inputs:
 
 
 def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> DenseNetwork:
-    inputs, targets = _Inputs(panel, panel.kwh.shape[1]).given(panel.log_kw)
+    length = panel.kwh.shape[1]
+    inputs, targets = _Inputs(panel, panel.profiles(length), length).given(panel.log_kw)
     is_used = is_honest.repeat(panel.kwh.shape[2]) & np.isfinite(targets)
     steps = int(np.clip(is_used.sum() // 140, 100, MAX_STEPS))
     widths = (64, 32, 3 * COMPONENTS)
@@ -97,8 +97,10 @@ def fit_forecaster(panel: Panel, is_honest: np.ndarray, seed: int) -> DenseNetwo
     )
 
 
-def forecast_features(forecaster: DenseNetwork, panel: Panel, last: int) -> Features:
-    context, today = _Inputs(panel, last), panel.log_kw[:, -last:]
+def forecast_features(
+    forecaster: DenseNetwork, panel: Panel, profiles: Profiles, last: int
+) -> Features:
+    context, today = _Inputs(panel, profiles, last), panel.log_kw[:, -last:]
 
     def fits(days: np.ndarray) -> np.ndarray:
         inputs, targets = context.given(days)
@@ -106,13 +108,13 @@ def forecast_features(forecaster: DenseNetwork, panel: Panel, last: int) -> Feat
 
     as_read = fits(today)
     gain_if_reversed = fits(today[..., ::-1]) - as_read
-    fit = as_read.mean(axis=2)
+    fit = plain_mean(as_read)
     return {
         "fit": fit,
         "first_fit": as_read[..., 0],
-        "gain_if_reversed": gain_if_reversed.mean(axis=2),
+        "gain_if_reversed": plain_mean(gain_if_reversed),
         "early_gain_if_reversed": gain_if_reversed[..., :2].sum(axis=2),
         # The log density of readings drawn evenly from below the day's peak.
         "gain_if_random": (today - today.max(axis=2, keepdims=True)).mean(axis=2) - fit,
-        **{f"gain_if_raised_{step}": fits(today + step).mean(axis=2) - fit for step in RAISES},
+        **{f"gain_if_raised_{step}": plain_mean(fits(today + step)) - fit for step in RAISES},
     }

@@ -10,7 +10,7 @@ from etd.windows import Features, prefixed
 
 BIN_WIDTH = 0.08
 BINS = 128
-"""Bins wrap around, so that one grid serves a meter of any size."""
+"""Bins wrap around, so that one grid serves a meter of any size. A power of two wraps fastest."""
 SHIFTS = np.array([-8, -4, 0, 2, 3, 4, 6, 8, 10, 13, 16, 20, 24, 28])
 UNSHIFTED = 2
 
@@ -19,7 +19,7 @@ def histograms(log_kw: np.ndarray, parts: int) -> np.ndarray:
     """Counts of rows by days by slots, summed over days: rows by parts of the day by bins."""
     rows, _, slots = log_kw.shape
     is_seen = np.isfinite(log_kw)
-    bins = np.floor(np.where(is_seen, log_kw, 0) / BIN_WIDTH).astype(np.intp) % BINS
+    bins = np.floor(np.where(is_seen, log_kw, 0) / BIN_WIDTH).astype(np.int32) & (BINS - 1)
     part = ((np.arange(slots) + 0.5) * parts / slots).astype(np.intp)
     cells = (np.arange(rows)[:, None, None] * parts + part) * BINS + bins
     counts = np.bincount(cells[is_seen], minlength=rows * parts * BINS)

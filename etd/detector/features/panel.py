@@ -9,10 +9,12 @@ import numpy as np
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import log_kwh, totals_kwh
 from etd.meters import Meters
-from etd.windows import Features, lagged, mean, quantiles, tail
+from etd.windows import Features, earlier, lagged, plain_mean, quantiles, ratio, summed, tail
 
 FLOOR_KW = 0.005
 DAY_PARTS = 6
+Profiles = dict[int, list[np.ndarray]]
+"""By the number of earlier days that they look back over."""
 
 
 class Spans(NamedTuple):
@@ -138,21 +140,20 @@ class Panel:
 
     def share_of_slots(self, is_true: np.ndarray) -> np.ndarray:
         """Rows by periods: the share of each period's slots, or NaN where it was not seen."""
-        return np.where(self.is_seen, is_true.mean(axis=2, dtype=np.float32), np.float32("nan"))
+        return np.where(self.is_seen, plain_mean(is_true), np.float32("nan"))
 
     @cached_property
     def negative(self) -> np.ndarray:
         """Rows by periods: 1 where any reading is negative."""
-        return self.share_of_slots(np.fmin.reduce(self.kwh, axis=2, keepdims=True) < 0)
+        return np.sign(self.share_of_slots(self.kwh < 0))
 
     @cached_property
     def log_kw(self) -> np.ndarray:
         """Log power. Gaps repeat the day's last reading; a day that was not seen is all NaN."""
         slots = self.kwh.shape[2]
         log_kw = np.log(np.maximum(self.kwh, 0) * (slots / 24) + FLOOR_KW)
-        is_read = np.isfinite(log_kw)
-        has_gaps = self.is_seen & ~is_read.all(axis=2)
-        is_read = is_read[has_gaps]
+        has_gaps = self.is_seen & np.isnan(summed(log_kw))
+        is_read = np.isfinite(log_kw[has_gaps])
         source = np.where(is_read, np.arange(slots), is_read.argmax(axis=1)[:, None])
         source = np.maximum.accumulate(source, axis=1)
         log_kw[has_gaps] = np.take_along_axis(log_kw[has_gaps], source, axis=1)
@@ -168,8 +169,15 @@ class Panel:
     def day_parts(self) -> np.ndarray:
         """Mean log power in each sixth of the day, less the day's."""
         parts = np.array_split(self.log_kw, DAY_PARTS, axis=2)
-        means = np.stack([part.mean(axis=2) for part in parts], axis=2)
-        return means - means.mean(axis=2, keepdims=True)
+        means = np.stack([plain_mean(part) for part in parts], axis=2)
+        return means - plain_mean(means)[..., None]
+
+    def profiles(self, last: int) -> Profiles:
+        """For each slot of the `last` days, the low, middle and high log power of earlier days."""
+        return {
+            length: quantiles(earlier(self.log_kw, length, last), 0.2, 0.5, 0.8)
+            for length in (self.spans.short, self.spans.usual)
+        }
 
     @cached_property
     def levels(self) -> Features:
@@ -199,7 +207,7 @@ class Panel:
         """
         unseen = np.where(self.is_seen, np.float32(0), np.nan)
         textures = {
-            "zeros": mean(np.where(np.isnan(self.kwh), self.kwh, self.kwh <= 0)) + unseen,
+            "zeros": ratio(summed(self.kwh <= 0), summed(np.isfinite(self.kwh))) + unseen,
             "replayed": self.share_of_slots((self.kwh == lagged(self.kwh, 7)) & (self.kwh > 0)),
         }
         if not self.has_shape:
@@ -212,10 +220,10 @@ class Panel:
         jump, jump_backwards = np.abs(first - lagged(final, 1)), np.abs(final - lagged(first, 1))
         return textures | {
             "seam": np.log((jump + 0.05) / (jump_backwards + 0.05)),
-            "daylight": self.day_parts[..., 2:4].mean(axis=2),
+            "daylight": plain_mean(self.day_parts[..., 2:4]),
             "roughness": np.log(typical + 0.02),
             "calm": np.log(calm + 0.02),
-            "swing": self.log_kw.std(axis=2),
+            "swing": np.sqrt(plain_mean((self.log_kw - plain_mean(self.log_kw)[..., None]) ** 2)),
             "at_peak": self.share_of_slots(self.log_kw == self.levels["peak"][..., None]),
             **{f"tilt{part}": tilts[..., part] for part in range(DAY_PARTS // 2)},
         }

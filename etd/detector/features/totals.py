@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etd.windows import mean
+from etd.windows import mean, summed
 
 FLOOR_KWH = 0.1
 IDLE_KWH = 0.5
@@ -14,7 +14,11 @@ def totals_kwh(by_day: np.ndarray) -> np.ndarray:
     slots = by_day.shape[2]
     if slots == 1:
         return by_day[..., 0]
-    return np.where(2 * np.isfinite(by_day).sum(axis=2) >= slots, mean(by_day) * slots, np.nan)
+    totals = summed(by_day)
+    has_gaps = np.isnan(totals)
+    days = by_day[has_gaps]
+    totals[has_gaps] = np.where(2 * summed(np.isfinite(days)) >= slots, mean(days) * slots, np.nan)
+    return totals
 
 
 def log_kwh(kwh: np.ndarray) -> np.ndarray:

@@ -29,5 +29,9 @@ def fit_logistic(
 
 
 def log_loss_gradient(outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For a network with one output, which is the log odds."""
-    return sigmoid(outputs) - labels[:, None]
+    """For a network whose outputs are the log odds of each kind of theft against none.
+
+    `labels` has a column for each kind, or is a single one.
+    """
+    odds = np.exp(outputs.clip(-60, 60))
+    return odds / (1 + odds.sum(axis=1, keepdims=True)) - labels.reshape(outputs.shape)

@@ -23,8 +23,7 @@ SHARP_TREES = {
     "max_delta_step": 2,
 }
 """For classes that part cleanly. Heavier regularisation holds the odds of a rare fraud down."""
-NETWORK_WIDTHS = (64, 32, 1)
-NETWORK_SHARE = 0.4
+NETWORK_WIDTHS = (96, 48)
 
 
 class Recipe(NamedTuple):
@@ -33,6 +32,7 @@ class Recipe(NamedTuple):
     learning_rate: float
     column_share: float = 0.3
     network_steps: int = 0
+    network_share: float = 0
     folds: int = 3
     settings: Mapping[str, float] = {}
     """Further parameters of XGBoost."""
@@ -42,42 +42,45 @@ class Recipe(NamedTuple):
 class Member:
     """An expert, which is a set of boosted trees, for each group of attacks. Their odds add up.
 
-    A `network`, if there is one, sees all groups at once. Its margin is averaged with theirs.
+    A `network`, if there is one, has an output for each group. It gives `network_share` of the
+    margin.
     """
 
     experts: list[xgboost.Booster]
     network: DenseNetwork | None
+    network_share: float = 0
 
     @classmethod
     def fit(
         cls, matrix: np.ndarray, labels: np.ndarray, groups: np.ndarray, recipe: Recipe, seed: int
     ) -> Self:
-        experts = []
-        for group in np.unique(groups[labels > 0]) if labels.any() else [0]:
+        experts, kinds = [], np.unique(groups[labels > 0]) if labels.any() else np.zeros(1)
+        for group in kinds:
             is_used = (labels == 0) | (groups == group)
             experts.append(_boost(matrix[is_used], labels[is_used], recipe, seed))
         if not recipe.network_steps:
             return cls(experts, None)
         network = DenseNetwork.fit(
             matrix,
-            labels,
+            labels[:, None] * (groups[:, None] == kinds),
             log_loss_gradient,
-            widths=NETWORK_WIDTHS,
+            widths=(*NETWORK_WIDTHS, len(kinds)),
             steps=min(recipe.network_steps, len(labels) // 4),
             seed=seed,
             decay=0.3,
             dropout=0.15,
         )
-        return cls(experts, network.in_double_precision())
+        return cls(experts, network.in_double_precision(), recipe.network_share)
 
     def margins(self, matrix: np.ndarray) -> np.ndarray:
         if not len(matrix):
             return np.zeros(0)
         each = [expert.inplace_predict(matrix, predict_type="margin") for expert in self.experts]
         trees = np.logaddexp.reduce(each, axis=0, dtype=float)
-        return (
-            trees + NETWORK_SHARE * (self.network(matrix)[:, 0] - trees) if self.network else trees
-        )
+        if not self.network:
+            return trees
+        network = np.logaddexp.reduce(self.network(matrix), axis=1)
+        return trees + self.network_share * (network - trees)
 
     def to_files(self, name: str) -> dict[str, bytes]:
         trees = {
@@ -87,12 +90,13 @@ class Member:
         return trees | ({f"{name}/network.npy": self.network.to_bytes()} if self.network else {})
 
     @classmethod
-    def from_files(cls, members: dict[str, bytes], name: str, experts: int) -> Self:
+    def from_files(cls, members: dict[str, bytes], name: str, experts: int, share: float) -> Self:
         files = (members[f"{name}/expert{number}.ubj"] for number in range(experts))
         weights = members.get(f"{name}/network.npy")
         return cls(
             [xgboost.Booster({"nthread": 1}, model_file=bytearray(file)) for file in files],
             DenseNetwork.from_bytes(weights) if weights else None,
+            share,
         )
 
 
@@ -168,8 +172,9 @@ class Committee:
 
     def to_files(self, name: str) -> dict[str, bytes]:
         header = {name: getattr(self, name) for name in ("names", "slope", "intercept", "bend")}
-        experts = [len(member.experts) for member in self.members]
-        files = {f"{name}.json": json.dumps(header | {"experts": experts}).encode()}
+        header["experts"] = [len(member.experts) for member in self.members]
+        header["network_share"] = self.members[0].network_share
+        files = {f"{name}.json": json.dumps(header).encode()}
         for fold, member in enumerate(self.members):
             files |= member.to_files(f"{name}{fold}")
         return files
@@ -177,8 +182,9 @@ class Committee:
     @classmethod
     def from_files(cls, members: dict[str, bytes], name: str) -> Self:
         header = json.loads(members[f"{name}.json"])
+        network_share = header.pop("network_share", 0.4)
         fitted = [
-            Member.from_files(members, f"{name}{fold}", experts)
+            Member.from_files(members, f"{name}{fold}", experts, network_share)
             for fold, experts in enumerate(header.pop("experts"))
         ]
         return cls(members=fitted, **header)

@@ -10,7 +10,7 @@ import numpy as np
 from etd.detector.learners.arrays import pack_arrays, unpack_arrays
 from etd.windows import mean, spread
 
-BATCH, PREDICT_BATCH = 256, 1536
+BATCH, PREDICT_BATCH = 256, 768
 LIMIT = 4
 """Inputs are cut off at this many standard deviations."""
 
@@ -73,9 +73,10 @@ class DenseNetwork:
         return replace(self, layers=[layer.astype(float) for layer in self.layers])
 
     def _standardised(self, inputs: np.ndarray) -> np.ndarray:
-        values = np.clip((inputs - self.centre) / self.scale, -LIMIT, LIMIT)
+        values = inputs - self.centre
+        values /= self.scale
         values[np.isnan(values)] = 0
-        return values
+        return values.clip(-LIMIT, LIMIT, out=values)
 
     def _forward(self, inputs: np.ndarray) -> list[np.ndarray]:
         values = [inputs]

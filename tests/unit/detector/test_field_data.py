@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from etd.datasets.demo import demo_homes
+from etd.detector.episodes import Simulator
 from etd.detector.features.panel import Panel
 from etd.detector.features.peers import Peers
 from etd.detector.features.totals import totals_kwh
@@ -39,7 +40,8 @@ def test_an_export_with_thieves_in_it_gives_them_away(share):
     model = Lookout.train(meters)
     is_likely = by_id(model.score(meters), meters)["score"].to_numpy() >= 0.5
     assert is_likely[:count].sum() >= 0.9 * count
-    assert is_likely[count:].mean() <= 0.03
+    # Some homes change honestly. The more thieves there are, the more such a fall suggests one.
+    assert is_likely[count:].mean() <= 0.02 + share / 10
     assert model.prevalence == pytest.approx(max(share, 0.05), abs=0.06)
 
 
@@ -107,7 +109,7 @@ def test_glitches_neither_hide_thieves_nor_accuse_honest_homes(daily_model, spoi
     clean = by_id(daily_model.score(meters), meters)
     spoil(meters.kwh)
     dirty = by_id(daily_model.score(meters), meters)
-    assert dirty["score"][:6].min() > 0.3
+    assert dirty["score"][:6].min() > 4 * daily_model.prevalence
     assert dirty["score"][6:].max() < 0.5
     np.testing.assert_allclose(dirty["score"], clean["score"], atol=0.25)
     np.testing.assert_allclose(dirty["missing_kwh"][:6], clean["missing_kwh"][:6], rtol=0.25)
@@ -166,6 +168,25 @@ def test_played_backwards_days_still_join_up_at_midnight():
     assert (days[3:, 0] == days[2:-1, -1] + 1).all()
 
 
-def test_the_least_probability_follows_the_best_suspects():
-    assert least_probability(pd.Series([0.4, 0.2, 0.02]), visits=2) == pytest.approx(0.2)
-    assert least_probability(pd.Series([0.99, 0.9, 0.5]), visits=2) == 0.4
+@pytest.mark.parametrize(
+    ("probabilities", "least"),
+    [
+        ([0.5, 0.25, 0.15, 0.02], 0.15),  # the three likeliest are all allowed
+        ([0.3, 0.3, 0.3, 0.25], 0.2),  # and so are others that are nearly as likely
+        ([0.6, 0.29, 0.01, 0.01], 0.1),  # a tiny probability is not
+        ([0.99, 0.9, 0.9, 0.5], 0.4),
+    ],
+)
+def test_the_least_probability_follows_the_best_suspects(probabilities, least):
+    assert least_probability(pd.Series(probabilities), visits=3) == pytest.approx(least)
+
+
+def test_no_episode_that_was_tampered_with_until_lately_passes_for_honest():
+    meters = demo_homes(30, DAYS, 1, seed=5)
+    episodes = Simulator(meters, Peers.of([meters]), seed=0).lasting(3000, DAYS)
+    is_honest = episodes.starts == DAYS
+    is_changed = np.abs(episodes.panel.totals - episodes.true_totals) > 0
+    assert not is_changed[is_honest, -14:].any()
+    # A meter that was wound back weeks ago will be again.
+    assert not (episodes.panel.totals[is_honest] < 0).any()
+    assert 0.5 < (~is_honest).mean() < 2 / 3

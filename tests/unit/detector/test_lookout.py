@@ -59,7 +59,7 @@ def test_single_attacked_days_stand_out(hourly_model):
 
 
 def test_shape_alone_serves_without_history(hourly_model):
-    meters = tampered(demo_homes(10, 3, 24, seed=5), 4, "flattened", 0)
+    meters = tampered(demo_homes(10, 14, 24, seed=5), 4, "flattened", 0)
     assert hourly_model.score_days(meters)[:, 0].argmax() == 4
     assert hourly_model.score(meters)["meter_id"][0] == meters.ids[4]
 
@@ -105,13 +105,15 @@ def test_scores_are_calibrated_at_the_stated_prevalence():
     daily_model = Lookout.train(demo_homes(300, 100, 1, seed=1))
     meters, rng = demo_homes(2000, 100, 1, seed=9), np.random.default_rng(0)
     is_theft = rng.random(len(meters)) < daily_model.prevalence
-    is_lowered = is_theft[:, None] & (np.arange(100) >= rng.integers(40, 94, (len(meters), 1)))
-    factors = np.where(is_lowered, rng.uniform(0.1, 0.8, (len(meters), 1)), 1)
+    # Daily totals cannot tell a smaller household from a shunt, and scores must allow for that.
+    is_smaller = ~is_theft & (rng.random(len(meters)) < 0.02)
+    kept = np.select([is_theft, is_smaller], rng.uniform([[0.1], [0.3]], 0.8, (2, len(meters))), 1)
+    is_since = np.arange(100) >= rng.integers(40, 94, (len(meters), 1))
+    factors = np.where(is_since, kept[:, None], 1)
     meters = replace(meters, kwh=(meters.kwh * factors).astype(np.float32))
     scores = by_id(daily_model.score(meters), meters)["score"].to_numpy()
     assert scores.mean() == pytest.approx(is_theft.mean(), abs=0.02)
-    # Training also has thefts that are harder to see, so these suspects' risk is understated.
-    assert -0.25 < scores[scores > 0.2].mean() - is_theft[scores > 0.2].mean() < 0.1
+    assert -0.15 < scores[scores > 0.2].mean() - is_theft[scores > 0.2].mean() < 0.1
 
 
 def test_finer_readings_are_summed_and_coarser_ones_refused(hourly_model):
