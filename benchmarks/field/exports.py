@@ -24,7 +24,8 @@ class InMemory:
     def __len__(self) -> int:
         return len(self.meters)
 
-    def chunks(self) -> Iterator[Meters]:
+    def chunks(self, shard: tuple[int, int] = (0, 1)) -> Iterator[Meters]:
+        assert shard == (0, 1)
         yield self.meters
 
 

@@ -98,8 +98,7 @@ def attacked(
 
 
 def surveyed(model: Lookout, meters: Meters) -> pd.DataFrame:
-    source = InMemory(meters)
-    return survey(model, source, Population(source, model.convert)).meters
+    return survey(model, Population(InMemory(meters), model.convert)).meters
 
 
 def planned(town: pd.DataFrame, random_share: float = 0, seed: int = 0) -> pd.DataFrame:

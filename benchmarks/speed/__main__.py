@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import alternatives, commands, layouts, pipeline
+from benchmarks.speed import alternatives, commands, layouts, pipeline, weekly
 
 CASES = {
     case.__name__: case
@@ -20,6 +20,10 @@ CASES = {
         commands.every_command,
         commands.daily_meters,
         commands.half_hourly_meters,
+        weekly.scoring,
+        weekly.new_week,
+        weekly.plan_after_score,
+        weekly.shards,
         pipeline.nothing_to_do,
         pipeline.demo_run,
         pipeline.study_b,

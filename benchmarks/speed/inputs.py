@@ -1,5 +1,6 @@
 """Generated inputs, made once for each folder and size."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -60,3 +61,29 @@ def utility_year(folder: Path, meters: int, slots_per_day: int) -> Path:
                 ]
                 writer.write_table(pa.table(columns, schema=schema))
     return path
+
+
+def weekly_exports(folder: Path, meters: int) -> list[Path]:
+    """The half-hourly `utility_year` as CSV files, one for each week. The last is a whole week."""
+    exports = folder / f"weeks{meters}"
+    paths = [exports / f"week{week:02}.csv" for week in range(53)]
+    if not exports.exists():
+        scratch = exports.with_suffix(".partial")
+        scratch.mkdir(exist_ok=True)
+        year = pq.ParquetFile(utility_year(folder, meters, 48))
+        schema = year.schema_arrow.set(1, pa.field("timestamp", pa.timestamp("s")))
+        options = pyarrow.csv.WriteOptions(quoting_style="none")
+        with ExitStack() as stack:
+            writers = [
+                stack.enter_context(
+                    pyarrow.csv.CSVWriter(scratch / path.name, schema, write_options=options)
+                )
+                for path in paths
+            ]
+            for batch in year.iter_batches(CELLS_PER_BLOCK):
+                days = batch["timestamp"].to_numpy().astype("M8[D]") - FIRST_DAY
+                weeks = (days.astype(int) + 6) // 7
+                for week, writer in enumerate(writers):
+                    writer.write_batch(batch.filter(weeks == week).cast(schema))
+        scratch.rename(exports)
+    return paths

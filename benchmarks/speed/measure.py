@@ -18,16 +18,18 @@ Command = Sequence[str | Path]
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    core_seconds: float
     peak_mb: float
     """Of the largest single process."""
 
 
-def run(*commands: Command, cwd: Path | None = None) -> Cost:
-    seconds, peak_kb = 0.0, 0
+def run(*commands: Command, cwd: Path | None = None, launcher: Command = ()) -> Cost:
+    """Run the commands in turn. A `launcher`, such as Slurm's srun, starts each of them."""
+    seconds, core_seconds, peak_kb = 0.0, 0.0, 0
     for command in commands:
-        with tempfile.NamedTemporaryFile("r") as peak:
+        with tempfile.NamedTemporaryFile("r") as usage:
             # GNU time, because a child forked from here would count this process's memory.
-            timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
+            timed = [*launcher, "/usr/bin/time", "--format=%U %S %M", "-o", usage.name, *command]
             started = time.perf_counter()
             done = subprocess.run(
                 timed, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -35,11 +37,12 @@ def run(*commands: Command, cwd: Path | None = None) -> Cost:
             seconds += time.perf_counter() - started
             if done.returncode:
                 sys.exit(f"{' '.join(map(os.fspath, command))} failed:\n{done.stdout[-3000:]}")
-            peak_kb = max(peak_kb, int(peak.read()))
-    return Cost(seconds, peak_kb / 1024)
+            user, system, kilobytes = map(float, usage.read().split())
+            core_seconds, peak_kb = core_seconds + user + system, max(peak_kb, kilobytes)
+    return Cost(seconds, core_seconds, peak_kb / 1024)
 
 
-def side_by_side(contenders: dict[str, Callable[[], Cost]], rounds: int = 1) -> None:
+def side_by_side(contenders: dict[str, Callable[[], Cost]], rounds: int = 1) -> dict[str, Cost]:
     """Print each one's median over interleaved rounds, and its time over the first one's."""
     costs = [{name: contender() for name, contender in contenders.items()} for _ in range(rounds)]
     medians = {
@@ -50,6 +53,7 @@ def side_by_side(contenders: dict[str, Callable[[], Cost]], rounds: int = 1) -> 
     for name, cost in medians.items():
         ratio = "" if cost is first else f" {cost.seconds / first.seconds:6.2f}x the first's time"
         print(_line(name, cost) + ratio, flush=True)
+    return medians
 
 
 def each(commands: dict[str, Command], cwd: Path | None = None) -> dict[str, Cost]:
@@ -62,4 +66,6 @@ def each(commands: dict[str, Command], cwd: Path | None = None) -> dict[str, Cos
 
 
 def _line(name: str, cost: Cost) -> str:
-    return f"  {name:<40}{cost.seconds:9.2f} s {cost.peak_mb:7.0f} MB"
+    return (
+        f"  {name:<40}{cost.seconds:9.2f} s {cost.core_seconds:8.1f} core-s {cost.peak_mb:7.0f} MB"
+    )

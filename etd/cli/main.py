@@ -15,6 +15,7 @@ MODULE_OF_COMMAND = {
     "ingest": "read",
     "train": "detect",
     "score": "detect",
+    "peers": "detect",
     "demo": "demo",
     "plan": "plan",
     "issue": "outcomes",

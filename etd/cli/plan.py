@@ -97,6 +97,13 @@ def _input_files(command: Command) -> Command:
         multiple=True,
         help="A list of meters that must not be visited. May be repeated.",
     )
+    @click.option(
+        "--survey",
+        "surveys",
+        type=EXISTING_FILE,
+        multiple=True,
+        help="Take the scores from `etd score --survey`. Give it once for each shard.",
+    )
     @_network_options(is_required=False)
     @read_options
     @wraps(command)
@@ -108,7 +115,7 @@ def _input_files(command: Command) -> Command:
         if store is None and STORE.is_file():
             store = STORE
             click.echo(f"Using the earlier visits in {STORE}.")
-        names = ("options", "leave_out", "feeder_map", "transformers")
+        names = ("options", "leave_out", "feeder_map", "transformers", "surveys")
         others = {name: given.pop(name) for name in names}
         command(files=InputFiles(model_path, paths, store=store, **others), **given)
 

@@ -27,31 +27,33 @@ class MeterChunks(Protocol):
 
     def __len__(self) -> int: ...
 
-    def chunks(self) -> Iterator[Meters]: ...
+    def chunks(self, *, shard: Shard = EVERY_METER) -> Iterator[Meters]: ...
 
 
 class Population:
-    """A source's meters after `prepare`, and the peer statistics of them all."""
+    """A source's meters after `prepare`, and the peer statistics of them all.
 
-    def __init__(self, source: MeterChunks, prepare: Callable[[Meters], Meters]) -> None:
+    Unless the `peers` are given, all the meters are read to count them.
+    """
+
+    def __init__(
+        self, source: MeterChunks, prepare: Callable[[Meters], Meters], peers: Peers | None = None
+    ) -> None:
         self._source, self._prepare = source, prepare
         self._whole: Meters | None = None
-        self.peers = Peers.of(self.chunks())
+        self.peers = peers or Peers.of(self.chunks())
 
     def chunks(self, shard: Shard = EVERY_METER) -> Iterator[Meters]:
         index, count = shard
         if not 0 <= index < count:
             raise EtdError(f"There is no shard {index} of {count}: they count from 0.")
-        total = len(self._source)
-        start, stop = total * index // count, total * (index + 1) // count
-        for chunk in [self._whole] if self._whole else map(self._prepare, self._source.chunks()):
+        if self._whole and shard == EVERY_METER:
+            yield self._whole
+            return
+        for chunk in map(self._prepare, self._source.chunks(shard=shard)):
             # A source that fits in one chunk is read only once.
-            self._whole = chunk if len(chunk) == total else None
-            if max(start, 0) < min(stop, len(chunk)):
-                yield chunk.take(slice(max(start, 0), stop))
-            start, stop = start - len(chunk), stop - len(chunk)
-            if stop <= 0:
-                return
+            self._whole = chunk if len(chunk) == len(self._source) else None
+            yield chunk
 
 
 def train_files(
@@ -77,38 +79,21 @@ def train_source(
     return Lookout.train(training_sample(population.chunks()), seed, peers=population.peers)
 
 
-def score_chunks(
-    model: Lookout,
-    source: MeterChunks,
-    shard: Shard = EVERY_METER,
-    population: Population | None = None,
-) -> Iterator[tuple[Meters, pd.DataFrame]]:
-    """Each chunk, at the model's interval, and its scores, ranked within the chunk.
-
-    Peers are always the whole source, so neither chunks nor shards change a score. To use them
-    too, as `model.expected_kwh(chunk, population.peers)` does, make the `population` and pass it.
-    """
-    population = population or Population(source, model.convert)
-    for chunk in population.chunks(shard):
-        yield chunk, model.score(chunk, population.peers)
-
-
-def score_source(
-    model: Lookout,
-    source: MeterChunks,
-    shard: Shard = EVERY_METER,
-    population: Population | None = None,
+def score_population(
+    model: Lookout, population: Population, shard: Shard = EVERY_METER
 ) -> pd.DataFrame:
-    """A row for every meter of the shard, best suspect first."""
-    tables = [scores for _, scores in score_chunks(model, source, shard, population)]
+    """A row for every meter of the shard, best suspect first.
+
+    Peers are always the whole population, so neither chunks nor shards change a score.
+    """
+    tables = [model.score(chunk, population.peers) for chunk in population.chunks(shard)]
     return ranked(pd.concat(tables)) if tables else pd.DataFrame(columns=COLUMNS)
 
 
 def score_day_chunks(
-    model: Lookout, source: MeterChunks, shard: Shard = EVERY_METER
+    model: Lookout, population: Population, shard: Shard = EVERY_METER
 ) -> Iterator[pd.DataFrame]:
     """`meter_id`, `date` and `score` of every day that can be judged, in that order."""
-    population = Population(source, model.convert)
     for chunk in population.chunks(shard):
         scores, dates = model.score_days(chunk, population.peers), chunk.dates.astype(str)
         for rows in blocks(*scores.shape):

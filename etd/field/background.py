@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +13,8 @@ from etd.errors import EtdError
 from etd.field.meter_ids import read_id_list
 from etd.field.network import FeederNetwork
 from etd.field.outcomes import read_outcomes, read_pending
+from etd.field.survey import Survey
+from etd.field.survey_file import peers_basis, read_survey, survey_basis
 from etd.read.load import open_meters
 from etd.read.options import DEFAULTS, ReadOptions
 
@@ -26,6 +28,8 @@ class Background:
     leave_out: Sequence[str] = ()
     """Meter ids, as the user typed them."""
     network: FeederNetwork | None = None
+    survey: Survey | None = None
+    """What `etd score` has already found."""
 
 
 NO_BACKGROUND = Background()
@@ -40,11 +44,12 @@ class InputFiles:
     leave_out: Sequence[Path] = ()
     feeder_map: Path | None = None
     transformers: Sequence[Path] = ()
+    surveys: Sequence[Path] = ()
 
     @property
     def paths(self) -> list[Path | None]:
         lists = [*self.readings, *self.options.side_files, *self.leave_out, *self.transformers]
-        return [self.model, self.store, self.feeder_map, *lists]
+        return [self.model, self.store, self.feeder_map, *self.surveys, *lists]
 
     def _background(self) -> Background:
         if bool(self.feeder_map) != bool(self.transformers):
@@ -65,4 +70,7 @@ class InputFiles:
         """The small files are read first, so that a mistake in one is reported at once."""
         model, background = Lookout.load(self.model), self._background()
         with open_meters(self.readings, self.options) as source:
+            if self.surveys:
+                basis = survey_basis(peers_basis(model, source), self.model, background.outcomes)
+                background = replace(background, survey=read_survey(self.surveys, basis))
             yield model, source, background

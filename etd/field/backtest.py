@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from etd.detector.batch import MeterChunks, train_source
+from etd.detector.batch import EVERY_METER, MeterChunks, Shard, train_source
 from etd.detector.features.panel import cut, reading_ends
 from etd.detector.features.totals import totals_kwh
 from etd.detector.lookout import SCORED, Lookout
@@ -50,8 +50,8 @@ class _Changed:
     def __len__(self) -> int:
         return len(self.source)
 
-    def chunks(self) -> Iterator[Meters]:
-        return map(self.change, self.source.chunks())
+    def chunks(self, *, shard: Shard = EVERY_METER) -> Iterator[Meters]:
+        return map(self.change, self.source.chunks(shard=shard))
 
 
 def _only_before(meters: Meters, dates: np.ndarray | np.datetime64) -> Meters:

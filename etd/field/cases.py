@@ -58,8 +58,6 @@ class Readings:
     """A few meters' readings, and a sample of unsuspected meters to compare them with."""
 
     meters: Meters
-    attributes: pd.DataFrame
-    """Indexed by meter id. It may describe more meters than `meters` has."""
     pool_ids: np.ndarray
     pool_kwh: np.ndarray
     """The sample's measured energy, meters by dates."""
@@ -77,20 +75,14 @@ def _pool_ids(meters: pd.DataFrame, seed: int) -> pd.Series:
 
 
 def collect_readings(
-    population: Population,
-    meters: pd.DataFrame,
-    wanted: Iterable[str],
-    seed: int,
-    described: Iterable[str] = (),
+    population: Population, meters: pd.DataFrame, wanted: Iterable[str], seed: int
 ) -> Readings:
-    """One more pass over the source, for the `wanted` meters and the attributes of `described`."""
-    kept, attributes, pool_ids, pool_kwh = [], [], [], []
+    """One more pass over the source, for the `wanted` meters."""
+    kept, pool_ids, pool_kwh = [], [], []
     wanted, sample = list(wanted), _pool_ids(meters, seed)
-    described = [*wanted, *described]
     for chunk in population.chunks():
         ids = pd.Index(chunk.ids)
         kept.append(chunk.take(ids.isin(wanted)))
-        attributes.append(chunk.attributes.set_axis(ids)[ids.isin(described)])
         peers = chunk.take(ids.isin(sample)).measured()
         totals = totals_kwh(peers.by_day)
         is_active = mean(totals) > IDLE_KWH
@@ -98,7 +90,6 @@ def collect_readings(
         pool_kwh.append(totals[is_active])
     return Readings(
         meters=Meters.concat(kept),
-        attributes=pd.concat(attributes),
         pool_ids=np.concatenate(pool_ids),
         pool_kwh=np.concatenate(pool_kwh),
     )

@@ -133,12 +133,13 @@ def inquire(
         others_kwh = readings.pool_kwh[readings.pool_ids != name]
         bill = back_bill(readings.meters, others_kwh, terms, meter["tariff"].item())
     in_plan = _standing_in_plan(name, plan_folder) if plan_folder else []
+    attributes = described_attributes(chosen, [name], background)
     return Inquiry(
         meter=meter,
-        attributes=described_attributes(readings, background),
+        attributes=attributes,
         case=make_cases(model, chosen.population, readings, meter)[name],
         standing=[*in_plan, _standing_now(name, chosen, settings)],
         visits=visits,
         bill=bill,
-        summary=describe_readings(model, chosen, is_demo_town(readings.attributes)),
+        summary=describe_readings(model, chosen, is_demo_town(attributes)),
     )

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from etd.detector.batch import MeterChunks, Population
+from etd.detector.features.peers import Peers
+from etd.detector.lookout import Lookout
 from etd.field.outcomes import read_outcomes
 from etd.meters import Meters
 
@@ -35,3 +38,15 @@ def label_meters(meters: Meters, outcomes: pd.DataFrame) -> Meters:
 def labeller(store: Path | None) -> Callable[[Meters], Meters] | None:
     """`label_meters` with the visits in a store, if there is one."""
     return partial(label_meters, outcomes=read_outcomes(store)) if store else None
+
+
+def labelled_population(
+    model: Lookout, source: MeterChunks, outcomes: pd.DataFrame | None, peers: Peers | None = None
+) -> Population:
+    """The meters as the model scores them: at its interval, and with the crews' findings."""
+
+    def prepare(chunk: Meters) -> Meters:
+        chunk = model.convert(chunk)
+        return chunk if outcomes is None else label_meters(chunk, outcomes)
+
+    return Population(source, prepare, peers)

@@ -10,7 +10,7 @@ from etd.detector.batch import MeterChunks
 from etd.detector.lookout import Lookout
 from etd.field import standing
 from etd.field.background import NO_BACKGROUND, Background, InputFiles
-from etd.field.cases import Case, Readings, collect_readings, make_cases
+from etd.field.cases import Case, collect_readings, make_cases
 from etd.field.choose import gain_by_visits, likely_enough
 from etd.field.crews import assign_crews
 from etd.field.customers import is_demo_town
@@ -43,12 +43,14 @@ class Plan:
     """JSON-ready, and the same whenever the inputs are."""
 
 
-def described_attributes(readings: Readings, background: Background) -> pd.DataFrame:
-    """The meters' attributes, and their transformers where there is a feeder map."""
+def described_attributes(chosen: Shortlist, ids: list[str], background: Background) -> pd.DataFrame:
+    """These meters' attributes, and their transformers where there is a feeder map."""
+    attributes = chosen.survey.attributes[chosen.survey.attributes.index.isin(ids)]
     if not background.network:
-        return readings.attributes
-    transformers = background.network.transformer_of.reindex(readings.attributes.index)
-    return readings.attributes.assign(transformer=transformers)
+        return attributes
+    return attributes.assign(
+        transformer=background.network.transformer_of.reindex(attributes.index)
+    )
 
 
 def describe_readings(model: Lookout, chosen: Shortlist, is_synthetic: bool) -> dict[str, Any]:
@@ -119,10 +121,8 @@ def make_plan(
     repairs = apart[apart["category"].isin([DEAD, FAULT])]
     repairs = repairs.sort_values("missing_kwh", ascending=False, kind="stable")[:MAX_REPAIR_SHEETS]
     with_sheets = [*visits["meter_id"], *repairs["meter_id"]]
-    readings = collect_readings(
-        chosen.population, meters, with_sheets, settings.seed, described=apart["meter_id"]
-    )
-    attributes = described_attributes(readings, background)
+    readings = collect_readings(chosen.population, meters, with_sheets, settings.seed)
+    attributes = described_attributes(chosen, [*with_sheets, *apart["meter_id"]], background)
     is_synthetic = is_synthetic or is_demo_town(attributes)
     summary = {
         "plan": _name(chosen, is_synthetic),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from etd.detector.batch import MeterChunks, Population
@@ -11,12 +10,11 @@ from etd.field.background import NO_BACKGROUND, Background
 from etd.field.choose import choose_visits, least_probability, with_gain, with_standings
 from etd.field.customers import prices
 from etd.field.feeders import FeederReport, feeder_report, raise_suspects
-from etd.field.labels import label_meters
+from etd.field.labels import labelled_population
 from etd.field.meter_ids import match_ids
 from etd.field.settings import PlanSettings
 from etd.field.standing import CANDIDATE, LEFT_OUT, PENDING, after_inspections, bar
 from etd.field.survey import Survey, survey
-from etd.meters import Meters
 
 
 @dataclass(frozen=True)
@@ -62,21 +60,20 @@ def shortlist(
     settings: PlanSettings,
     background: Background = NO_BACKGROUND,
 ) -> Shortlist:
-    """Score every meter and choose the visits. Memory holds a chunk, and a row for each meter."""
+    """Choose the visits. Memory holds a chunk of readings, and a row for each meter.
 
-    def own_prices(chunk: Meters) -> dict[str, np.ndarray]:
-        return {
-            "tariff": prices(chunk.attributes, settings.tariff_column, settings.tariff),
-            "visit_cost": prices(chunk.attributes, settings.visit_cost_column, settings.visit_cost),
-        }
-
-    def prepare(chunk: Meters) -> Meters:
-        chunk, outcomes = model.convert(chunk), background.outcomes
-        return chunk if outcomes is None else label_meters(chunk, outcomes)
-
-    population = Population(source, prepare)
-    found = survey(model, source, population, own_prices)
-    scores, feeders = _with_balance(found.meters, source, settings, background)
+    Every meter is scored, unless the background has a survey.
+    """
+    earlier = background.survey
+    population = labelled_population(
+        model, source, background.outcomes, earlier.peers if earlier else None
+    )
+    found = earlier or survey(model, population)
+    priced = found.meters.assign(
+        tariff=prices(found.attributes, settings.tariff_column, settings.tariff),
+        visit_cost=prices(found.attributes, settings.visit_cost_column, settings.visit_cost),
+    )
+    scores, feeders = _with_balance(priced, source, settings, background)
     meters, ids = scores.assign(standing=CANDIDATE), scores["meter_id"]
     matches = match_ids(background.leave_out, ids)
     meters = bar(meters, ids.isin([name for each in matches.values() for name in each]), LEFT_OUT)

@@ -1,17 +1,19 @@
 """One pass over the readings, which leaves a row of scores for every meter."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from etd.detector.batch import MeterChunks, Population, score_chunks
-from etd.detector.features.panel import Spans, reading_ends, spans_of
+from etd.detector.batch import EVERY_METER, Population, Shard
+from etd.detector.features.panel import DAILY_SPANS, MONTHLY_SPANS, Spans, reading_ends
+from etd.detector.features.peers import Peers
 from etd.detector.features.totals import totals_kwh
 from etd.detector.glitches import without_blackouts
-from etd.detector.lookout import Lookout
+from etd.detector.lookout import COLUMNS, Lookout, ranked
 from etd.errors import EtdError
 from etd.field.triage import set_apart, with_silent_apart
 from etd.meters import DAY, MONTH, Meters
@@ -21,9 +23,22 @@ MIN_READ_SHARE = 0.02
 
 
 @dataclass(frozen=True)
+class SurveyPart:
+    """What one shard adds to a survey. Both tables have a row for each of its meters."""
+
+    meters: pd.DataFrame
+    attributes: pd.DataFrame
+    dates: np.ndarray
+    is_monthly: bool
+
+
+@dataclass(frozen=True)
 class Survey:
     meters: pd.DataFrame
     """A row for every meter: its scores, its triage, and its last inspection in the exports."""
+    attributes: pd.DataFrame
+    """The same meters' attributes, indexed by meter id."""
+    peers: Peers
     dates: np.ndarray
     """Each day, or each month's first day, up to the last one that was really read."""
     is_monthly: bool
@@ -50,40 +65,60 @@ def periods_read(meters_read: np.ndarray, spans: Spans) -> int:
     return int(read[-1]) + 1 if len(read) else len(meters_read)
 
 
-def _last_inspections(chunk: Meters) -> dict[str, np.ndarray]:
+def _last_inspections(chunk: Meters) -> dict[str, Any]:
     last = chunk.inspections.drop_duplicates("meter_id", keep="last").set_index("meter_id")
     last = last.reindex(chunk.ids)
     outcome = last["label"].map({1: "theft", 0: "clean"})
-    return {"inspected_on": last["date"].to_numpy("M8[s]"), "last_outcome": outcome.to_numpy()}
+    return {
+        "inspected_on": last["date"].to_numpy("M8[s]"),
+        "last_outcome": outcome.astype("str").array,
+    }
 
 
-def survey(
-    model: Lookout,
-    source: MeterChunks,
-    population: Population,
-    more_columns: Callable[[Meters], dict[str, np.ndarray]] = lambda chunk: {},
-) -> Survey:
-    """Score every meter. `more_columns` gives whatever else is to be kept of each chunk."""
-    tables, meters_read, id_hash, kwh_hash = [], [], hashlib.sha256(), hashlib.sha256()
-    for chunk, scores in score_chunks(model, source, population=population):
+def survey_part(model: Lookout, population: Population, shard: Shard = EVERY_METER) -> SurveyPart:
+    """Score the shard's meters, and note what else a plan needs of their readings."""
+    tables, attributes, dates, is_monthly = [], [], np.zeros(0, "M8[D]"), False
+    for chunk in population.chunks(shard):
+        scores = model.score(chunk, population.peers)
         scores = scores.set_index("meter_id").loc[chunk.ids].rename_axis("meter_id").reset_index()
-        totals = totals_kwh(chunk.by_day)
         table = scores.join(set_apart(without_blackouts(chunk, population.peers), scores)).assign(
-            last_read=chunk.dates[reading_ends(totals) - 1],
+            last_read=chunk.dates[reading_ends(totals_kwh(chunk.by_day)) - 1],
             **_last_inspections(chunk),
-            **more_columns(chunk),
+            sha256=[hashlib.sha256(row).hexdigest() for row in np.ascontiguousarray(chunk.kwh)],
         )
         tables.append(table.drop(columns="rank"))
-        meters_read.append(np.isfinite(totals).sum(axis=0))
-        id_hash.update("".join(f"{name}\n" for name in chunk.ids).encode())
-        kwh_hash.update(np.ascontiguousarray(chunk.kwh).data)
-    if not tables:
+        attributes.append(chunk.attributes)
+        dates, is_monthly = chunk.dates, chunk.is_monthly
+    return SurveyPart(_stacked(tables), _stacked(attributes), dates, is_monthly)
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def ranked_scores(parts: Sequence[SurveyPart]) -> pd.DataFrame:
+    """The table that `etd score` writes."""
+    tables = [part.meters for part in parts if len(part.meters)]
+    return ranked(pd.concat(tables)) if tables else pd.DataFrame(columns=COLUMNS)
+
+
+def join_parts(parts: Sequence[SurveyPart], peers: Peers) -> Survey:
+    """The survey of all the meters, from every shard's part in order."""
+    if not (parts := [part for part in parts if len(part.meters)]):
         raise EtdError("There are no readings to plan from.")
-    kwh_hash.update(id_hash.digest() + str(chunk.start).encode())
-    meters = pd.concat(tables, ignore_index=True).rename(columns={"score": "probability"})
+    meters = _stacked([part.meters for part in parts]).rename(columns={"score": "probability"})
+    dates, is_monthly = parts[0].dates, parts[0].is_monthly
+    digests = meters["meter_id"] + meters.pop("sha256")
+    spans = MONTHLY_SPANS if is_monthly else DAILY_SPANS
     return Survey(
-        meters=with_silent_apart(meters, chunk.is_monthly),
-        dates=chunk.dates[: periods_read(np.sum(meters_read, axis=0), spans_of(chunk))],
-        is_monthly=chunk.is_monthly,
-        readings_sha256=kwh_hash.hexdigest(),
+        meters=with_silent_apart(meters, is_monthly),
+        attributes=_stacked([part.attributes for part in parts]).set_axis(meters["meter_id"].array),
+        peers=peers,
+        dates=dates[: periods_read(peers.levels.sum(axis=1), spans)],
+        is_monthly=is_monthly,
+        readings_sha256=hashlib.sha256("\n".join([str(dates[0]), *digests]).encode()).hexdigest(),
     )
+
+
+def survey(model: Lookout, population: Population) -> Survey:
+    return join_parts([survey_part(model, population)], population.peers)

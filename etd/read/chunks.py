@@ -1,5 +1,7 @@
 """Meters by time, a bounded number of cells at once."""
 
+import hashlib
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -20,6 +22,7 @@ from etd.read.layouts.dataset import GroupPlace, StoredDataset, to_flags
 from etd.read.quality.account import Quality
 from etd.read.quality.findings import Summary
 from etd.read.readings import NO_DAY, Columns, compact, constant
+from etd.workers import in_parallel
 
 CHUNK_CELLS = 20_000_000
 
@@ -42,6 +45,7 @@ class SavedGroup:
     cells: Callable[[], _Cells] | None
     facts: Callable[[], pa.Table | None]
     fact_types: dict[str, str]
+    facts_checksum: int
 
 
 def _served_kwh(kwh: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -63,7 +67,9 @@ def save_group(group: MeterGroup, calendar: Calendar, scratch: ScratchFile) -> S
         return pa.ipc.open_stream(scratch.read(offset, size)).read_all() if size else None
 
     types = fact_types(group.facts) if group.facts else {}
-    return SavedGroup(group.first, group.end, load_cells, load_facts, types)
+    return SavedGroup(
+        group.first, group.end, load_cells, load_facts, types, zlib.crc32(packed or b"")
+    )
 
 
 def dataset_groups(stored: StoredDataset, summary: Summary) -> list[SavedGroup]:
@@ -91,6 +97,7 @@ def dataset_groups(stored: StoredDataset, summary: Summary) -> list[SavedGroup]:
             cells=None if place.row_group is None else partial(load_cells, place),
             facts=partial(stored.facts, place),
             fact_types=stored.contents["fact_types"],
+            facts_checksum=place.facts[2] if place.facts else 0,
         )
         for place in stored.groups
     ]
@@ -116,7 +123,7 @@ class MeterSource:
         """Whether some intervals lie outside the calendar."""
         start = np.datetime64(int(calendar.start_s(np.array(self._first))), "s")
         self.start = start.astype("M8[M]" if calendar.is_monthly else "M8[D]")
-        self._groups, self._counts = groups, summary.intervals_of_meter
+        self._groups, self._counts, self._summary = groups, summary.intervals_of_meter, summary
         # Two neighbouring chunks may share a group.
         self._load = lru_cache(maxsize=1)(lambda load: load())
         types = {name: kind for group in groups for name, kind in group.fact_types.items()}
@@ -133,12 +140,25 @@ class MeterSource:
     def __len__(self) -> int:
         return len(self._ids)
 
+    def fingerprint(self) -> str:
+        """Tells these meters from others, and from corrected ones, without reading them."""
+        summary, estimates = self._summary, self._summary.tally.findings.get("estimates")
+        facts = [group.facts_checksum for group in self._groups if group.facts_checksum]
+        calendar = str(self.start), str(self.interval), self.columns, self.quality.timezone
+        readings = summary.checksum, round(summary.total_kwh, 3), estimates and int(estimates.count)
+        digest = hashlib.sha256(str([calendar, readings, facts, [*self._event_names]]).encode())
+        digest.update("\n".join([*self._ids, *self._attributes.columns]).encode())
+        numbers = self._counts, self._labels, self._record_ends, self._inspections, self._events
+        for array in (*numbers, pd.util.hash_pandas_object(self._attributes).to_numpy()):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
     def _readings(self, first: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
-        kwh, is_estimated = np.full((end - first, self.columns), np.nan, np.float32), None
-        for group in self._groups:
+        kwh = np.full((end - first, self.columns), np.nan, np.float32)
+
+        def fill(group: SavedGroup) -> np.ndarray:
+            """Returns the places of the estimates."""
             low, high = max(first, group.first), min(end, group.end)
-            if low >= high or group.cells is None:
-                continue
             skipped, counts = self._counts[group.first : low].sum(), self._counts[low:high]
             cells = self._load(group.cells).take(slice(skipped, skipped + counts.sum()))
             row_starts = np.arange(low - first, high - first) * self.columns - self._first
@@ -149,9 +169,15 @@ class MeterSource:
                 )
                 cells, places = cells.take(is_inside), places[is_inside]
             kwh.reshape(-1)[places] = cells.kwh
-            if compact(cells.is_estimated).any():
-                is_estimated = np.zeros(kwh.shape, bool) if is_estimated is None else is_estimated
-                is_estimated.reshape(-1)[places] = cells.is_estimated & ~np.isnan(cells.kwh)
+            if not compact(cells.is_estimated).any():
+                return places[:0].copy()
+            return places[cells.is_estimated & ~np.isnan(cells.kwh)]
+
+        groups = [g for g in self._groups if g.cells and g.first < end and first < g.end]
+        if not any(map(len, estimates := in_parallel(fill, groups))):
+            return kwh, None
+        is_estimated = np.zeros(kwh.shape, bool)
+        is_estimated.reshape(-1)[np.concatenate(estimates)] = True
         return kwh, is_estimated
 
     def _facts(self, first: int, end: int) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from etd.read.options import DEFAULTS, ReadOptions
 from etd.read.quality.account import Quality, account, require_energy
 from etd.read.quality.findings import Summary
 from etd.read.tally import Tally
+from etd.workers import one_ahead
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +62,8 @@ def open_meters(paths: Paths, options: ReadOptions = DEFAULTS) -> Iterator["Mete
             else:
                 collection = Collection(intake)
                 index, summary = collection.index, collection.summary
-                groups = [save_group(g, summary.calendar, results) for g in collection.groups()]
+                made = one_ahead(collection.groups())
+                groups = [save_group(group, summary.calendar, results) for group in made]
                 del collection
         require_energy(intake, summary)
         quality = account(intake, index, summary)
@@ -131,7 +133,7 @@ def ingest(
         collection = Collection(intake)
         index, summary = collection.index, collection.summary
         with atomic_path(out) as partial, DatasetWriter(partial, index, summary) as writer:
-            writer.write(collection.groups())
+            writer.write(one_ahead(collection.groups()))
             if not is_part:
                 require_energy(intake, summary)
             writer.write_footer(intake, collection.joining() if is_part else None)

@@ -16,6 +16,7 @@ from etd.field.background import InputFiles
 from etd.field.plan import make_plan, plan_files
 from etd.field.settings import PlanSettings
 from etd.report.visit_files import write_plan
+from tests.chunks import Chunks
 from tests.integration.field_office import (
     HOMES,
     IDS,
@@ -49,19 +50,6 @@ def summary(folder):
 def fill(folder, path, rows=slice(None), outcome="theft"):
     table = pd.read_csv(f"{folder}/visits.csv", dtype=str)[rows]
     table.assign(outcome=outcome, visit_date=LAST_DAY + 1).to_csv(path, index=False)
-
-
-class Chunks:
-    def __init__(self, meters, size=1000):
-        self.meters, self.size = meters, size
-
-    def __len__(self):
-        return len(self.meters)
-
-    def chunks(self):
-        return (
-            self.meters.take(slice(at, at + self.size)) for at in range(0, len(self), self.size)
-        )
 
 
 def test_nobody_is_called_a_thief_no_cell_is_a_formula_and_a_rerun_gives_the_same_files(office):

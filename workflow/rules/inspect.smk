@@ -20,11 +20,30 @@ rule train_detector:
         run_script("../scripts/train_detector.py")
 
 
+rule count_peers:
+    """Count what all the meters did on each date, so that each shard reads only its own."""
+    input:
+        model=rules.train_detector.output.model,
+        readings=each(rules.join_files.output.readings, its_datasets),
+    output:
+        peers="inspections/{inspection}/peers.parquet",
+    params:
+        **ORIGIN,
+    log:
+        "logs/count_peers/{inspection}.log",
+    resources:
+        mem_mb=2000,
+    run:
+        run_script("../scripts/count_peers.py")
+
+
 rule score_shard:
     """Score one share of the meters."""
     input:
         model=rules.train_detector.output.model,
         readings=each(rules.join_files.output.readings, its_datasets),
+        peers=rules.count_peers.output.peers,
+        outcomes=outcomes,
     output:
         scores="inspections/{inspection}/shards/{shard}.parquet",
     params:
@@ -59,6 +78,7 @@ rule plan_visits:
     input:
         model=rules.train_detector.output.model,
         readings=each(rules.join_files.output.readings, its_datasets),
+        shards=each(rules.score_shard.output.scores, its_shards),
         outcomes=outcomes,
     output:
         plan="data/plans/{inspection}.zip",

@@ -11,7 +11,10 @@ from etd.report.visit_files import write_plan
 
 def run(job: Job) -> None:
     files = InputFiles(
-        job.input("model"), job.inputs["readings"], store=job.optional_input("outcomes")
+        job.input("model"),
+        job.inputs["readings"],
+        store=job.optional_input("outcomes"),
+        surveys=job.inputs["shards"],
     )
     plan = plan_files(files, PlanSettings(**job.params["plan"]), job.is_synthetic)
     with TemporaryDirectory() as folder:

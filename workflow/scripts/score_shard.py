@@ -1,13 +1,13 @@
-from etd.detector.batch import score_source
-from etd.detector.lookout import Lookout
+from etd.field.scoring import open_scoring
 from etd.pipeline.job import Job
-from etd.prepare.table import StepTable
-from etd.read.load import open_meters
-from etd.read.options import ReadOptions
 
 
 def run(job: Job) -> None:
     shard = int(job.wildcards["shard"]), job.params["shards"]
-    with open_meters(job.inputs["readings"], ReadOptions()) as source:
-        scores = score_source(Lookout.load(job.input("model")), source, shard)
-    StepTable(scores).write(job.outputs["scores"], job.origin)
+    model, readings, store = (
+        job.input("model"),
+        job.inputs["readings"],
+        job.optional_input("outcomes"),
+    )
+    with open_scoring(model, readings, store=store, peers=job.input("peers")) as scoring:
+        scoring.save_survey(shard, job.outputs["scores"], job.origin)

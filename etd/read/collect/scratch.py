@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -28,6 +29,7 @@ class ScratchFile:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._reading = threading.Lock()
 
     def close(self) -> None:
         self._file.close()
@@ -41,8 +43,9 @@ class ScratchFile:
         return start
 
     def read(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        return self._file.read(size)
+        with self._reading:
+            self._file.seek(offset)
+            return self._file.read(size)
 
     def put(self, columns: Stored, over: StoredRows[Stored] | None = None) -> StoredRows[Stored]:
         """Store columns, perhaps in the place of the same rows in another order."""
@@ -64,8 +67,9 @@ class ScratchFile:
         for place in stored.places:
             if isinstance(place, tuple):
                 columns.append(np.empty(rows, place[1]))
-                self._file.seek(place[0] + first * place[1].itemsize)
-                self._file.readinto(columns[-1].data)
+                with self._reading:
+                    self._file.seek(place[0] + first * place[1].itemsize)
+                    self._file.readinto(columns[-1].data)
             else:
                 columns.append(constant(place, rows))
         return stored.kind(*columns)

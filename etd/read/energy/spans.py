@@ -135,8 +135,11 @@ def to_spans(readings: Readings, interval_s: int, context: EnergyContext) -> Rea
         return readings.take(constant(is_chosen, len(readings)) if is_chosen.any() else slice(0))
 
     is_register = context.flag(readings, "is_register")
-    is_stated = (compact(readings.length_s) > 0) & ~is_register
-    is_bill = compact(readings.step_s) > DAY_S
+    length_s, step_s = compact(readings.length_s), compact(readings.step_s)
+    is_bill = step_s > DAY_S
+    # A dataset's whole intervals are like a new export's, and are costly to part from them.
+    is_whole = context.flag(readings, "is_dataset") & (length_s == step_s) & ~is_bill
+    is_stated = (length_s > 0) & ~is_register & ~is_whole
     is_plain = ~is_register & ~is_stated
     pieces = [chosen(is_stated)]
     for is_kind, interpret in (

@@ -36,7 +36,10 @@ def _simple(column: pa.Array) -> pa.Array:
 class ParquetTable(CellTable):
     def __init__(self, file: InputFile) -> None:
         self.file = file
+        self._footer: pq.FileMetaData | None = None
+        """Kept, since it grows with the file and is needed again for each row group."""
         with self.open() as parquet:
+            self._footer = parquet.metadata
             self.metadata: dict[bytes, bytes] = parquet.metadata.metadata or {}
             self.rows = parquet.metadata.num_rows
             groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
@@ -54,7 +57,9 @@ class ParquetTable(CellTable):
     def open(self, **settings: object) -> Iterator[pq.ParquetFile]:
         with self.file.open() as stream:
             try:
-                parquet = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, **settings)
+                parquet = pq.ParquetFile(
+                    stream, metadata=self._footer, pre_buffer=False, buffer_size=1 << 20, **settings
+                )
             except pa.ArrowInvalid:
                 raise self.error("not a parquet file, or a truncated one.") from None
             yield parquet

@@ -1,5 +1,6 @@
 """What is odd about the meters' readings themselves."""
 
+import zlib
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +22,8 @@ class Summary:
     calendar: Calendar
     intervals_of_meter: np.ndarray
     total_kwh: float = 0
+    checksum: int = 0
+    """Of each meter's total, so that it changes with nearly any change to the readings."""
     ends: list[int] = field(default_factory=list)
     """The first and the last interval with a reading, if there is any."""
     served_ends: list[int] = field(default_factory=list)
@@ -34,7 +37,9 @@ class Summary:
         firsts = run_starts(cells.owner)
         meters, sizes = cells.owner[firsts], run_lengths(firsts, len(cells))
         self.intervals_of_meter[meters] = sizes
-        self.total_kwh += float(cells.kwh.sum())
+        totals = np.add.reduceat(cells.kwh, firsts)
+        self.total_kwh += float(totals.sum())
+        self.checksum = zlib.crc32(totals.tobytes(), self.checksum)
         ends = np.stack([cells.index[firsts], cells.index[firsts + sizes - 1]], axis=1)
         self.ends = _extremes(self.ends, ends)
         self.served_ends = _extremes(self.served_ends, ends[~is_coarse[meters]])

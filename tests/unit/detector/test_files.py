@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,28 +15,14 @@ from etd.artifact import read_artifact, write_artifact
 from etd.cli.main import cli
 from etd.datasets.demo import demo_consumers, demo_homes
 from etd.detector import sampling
-from etd.detector.batch import score_day_chunks, score_source
+from etd.detector.batch import Population, score_day_chunks, score_population
 from etd.detector.learners.arrays import unpack_arrays
 from etd.detector.lookout import Lookout, ranked
 from etd.errors import EtdError
-from etd.meters import Meters
+from tests.chunks import Chunks
 from tests.unit.detector.homes import tampered, town, write_wide
 
 FIRST_FORMAT = Path(__file__).parents[2] / "formats" / "lookout_v1.etd"
-
-
-@dataclass
-class Chunked:
-    meters: Meters
-    size: int
-
-    def __len__(self):
-        return len(self.meters)
-
-    def chunks(self):
-        return (
-            self.meters.take(slice(row, row + self.size)) for row in range(0, len(self), self.size)
-        )
 
 
 def run(*arguments):
@@ -54,9 +40,10 @@ def test_saving_chunks_and_shards_change_no_score(request, tmp_path, name):
     meters = town(count=13)[0] if name == "hourly_model" else demo_consumers(41, 60, seed=1)
     model.save(tmp_path / "model.etd")
     loaded = Lookout.load(tmp_path / "model.etd")
-    shards = [score_source(loaded, Chunked(meters, 4), (index, 3)) for index in range(3)]
+    population = Population(Chunks(meters, 4), loaded.convert)
+    shards = [score_population(loaded, population, (index, 3)) for index in range(3)]
     pd.testing.assert_frame_equal(ranked(pd.concat(shards)), model.score(meters), check_exact=True)
-    days, whole = pd.concat(score_day_chunks(loaded, Chunked(meters, 5))), model.score_days(meters)
+    days, whole = pd.concat(score_day_chunks(loaded, population)), model.score_days(meters)
     np.testing.assert_array_equal(days["score"], whole[np.isfinite(whole)])
 
 
@@ -64,7 +51,7 @@ def test_the_training_sample_is_bounded_whatever_the_chunks(monkeypatch):
     monkeypatch.setattr(sampling, "MAX_UNLABELLED_CELLS", 10 * 20)
     meters = demo_homes(100, 20, 1, seed=0)
     meters.labels[:3] = 1
-    small, whole = (sampling.training_sample(Chunked(meters, size).chunks()) for size in (7, 100))
+    small, whole = (sampling.training_sample(Chunks(meters, size).chunks()) for size in (7, 100))
     assert small.ids.tolist() == whole.ids.tolist()
     assert (len(small), np.nansum(small.labels)) == (13, 3)
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,24 +17,12 @@ from etd.field.outcomes import Visit, record_visits
 from etd.field.settings import PlanSettings
 from etd.field.shortlist import shortlist
 from etd.meters import MONTH, Meters
+from tests.chunks import Chunks
 from tests.integration.test_field_page import QUIET_FLAGS
 
 START = np.datetime64("2021-07-01")
 SETTINGS = PlanSettings(visits=40, tariff=1, visit_cost=0, random_share=0)
 SCRIPT = "<script>window.ran = true</script>"
-
-
-@dataclass
-class Source:
-    meters: Meters
-    size: int = 10_000
-
-    def __len__(self):
-        return len(self.meters)
-
-    def chunks(self):
-        firsts = range(0, len(self), self.size)
-        return (self.meters.take(slice(first, first + self.size)) for first in firsts)
 
 
 def utility(count=600):
@@ -51,7 +39,7 @@ def utility(count=600):
 
 @pytest.fixture(scope="module")
 def tested():
-    return run_backtest(Source(utility()), START, SETTINGS)
+    return run_backtest(Chunks(utility()), START, SETTINGS)
 
 
 def test_the_plan_and_the_drop_rule_find_the_thieves_and_random_visits_do_not(tested):
@@ -77,8 +65,8 @@ def test_the_plan_is_the_one_that_etd_plan_makes():
     unlabelled = Meters.from_array(meters.ids, meters.start, MONTH, meters.kwh)
     labelled = unlabelled.with_inspections(utility(300).inspections)
     settings = SETTINGS.model_copy(update={"visit_cost": 2, "random_share": 0.2})
-    test = run_backtest(Source(labelled), START, settings)
-    visits = shortlist(test.model, Source(unlabelled), settings).visits
+    test = run_backtest(Chunks(labelled), START, settings)
+    visits = shortlist(test.model, Chunks(unlabelled), settings).visits
     assert len(visits) > 10
     assert test.lists["plan"].tolist() == visits["meter_id"].tolist()
 
@@ -88,7 +76,7 @@ def test_shuffled_later_labels_change_no_list_and_give_chance(tested):
     visits = meters.inspections.copy()
     is_later = visits["date"] >= START
     visits.loc[is_later, "label"] = rng.permutation(visits["label"][is_later])
-    shuffled = run_backtest(Source(meters.with_inspections(visits), 250), START, SETTINGS)
+    shuffled = run_backtest(Chunks(meters.with_inspections(visits), 250), START, SETTINGS)
     assert shuffled.model.to_files() == tested.model.to_files()
     assert shuffled.lists["plan"].equals(tested.lists["plan"])
     figures = backtest_figures(shuffled)
@@ -141,13 +129,13 @@ def test_money_uses_recovered_energy_where_there_is_some(tested):
 )
 def test_a_test_that_cannot_be_made_says_why(start, own_list, message):
     with pytest.raises(EtdError, match=message):
-        run_backtest(Source(utility()), np.datetime64(start), SETTINGS, own_list=own_list)
+        run_backtest(Chunks(utility()), np.datetime64(start), SETTINGS, own_list=own_list)
 
 
 def test_labels_without_dates_are_refused():
     meters = Meters.from_array(["a"], np.datetime64("2021-05"), MONTH, np.ones((1, 4)), [1])
     with pytest.raises(EtdError, match="inspections with dates"):
-        run_backtest(Source(meters), START, SETTINGS)
+        run_backtest(Chunks(meters), START, SETTINGS)
 
 
 @pytest.fixture(scope="module")
