@@ -182,6 +182,19 @@ stages:
           persist: true
       - lineage/records/train_detector/${key}.json:
           persist: true
+  count_peers:
+    foreach: ${inspections}
+    do:
+      cmd: sh workflow/python.sh -m etd.pipeline.stage_command all count_peers
+      deps:
+      - lineage/fingerprints/count_peers
+      - data/readings
+      - inspections/${key}/lookout.etd
+      outs:
+      - inspections/${key}/peers.parquet:
+          persist: true
+      - lineage/records/count_peers/${key}.json:
+          persist: true
   score_shard:
     foreach: ${inspections}
     do:
@@ -190,6 +203,7 @@ stages:
       - lineage/fingerprints/score_shard
       - data/readings
       - inspections/${key}/lookout.etd
+      - inspections/${key}/peers.parquet
       outs:
       - inspections/${key}/shards:
           persist: true
@@ -215,6 +229,7 @@ stages:
       - lineage/fingerprints/plan_visits
       - data/readings
       - inspections/${key}/lookout.etd
+      - inspections/${key}/shards
       outs:
       - data/plans/${key}.zip:
           persist: true

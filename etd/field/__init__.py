@@ -3,7 +3,8 @@
 Planning, in order:
 
 1. `background` opens the model, the readings, the store of outcomes and the feeder `network`.
-2. `survey` scores every meter, and `triage` names those that look faulty or empty.
+2. `survey` scores every meter, and `triage` names those that look faulty or empty. `scoring` does
+   this ahead of a plan, in shards if need be, and `survey_file` carries the result.
 3. `feeders` adds each transformer's energy `balance`.
 4. `standing` bars the meters that were inspected lately, or have a visit pending.
 5. `choose` picks the visits, by the energy that `recovery` expects. `shortlist` runs steps 2 to 5.

@@ -6,7 +6,6 @@ Each file says what it was made from, and serves only those very inputs.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import fields
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +23,13 @@ from etd.read.chunks import MeterSource
 
 Basis = dict[str, str]
 """A digest of each input, under the words that a message uses for one that differs."""
+FORMAT_VERSION = 1
 ATTRIBUTE = "attribute:"
 
 
 def peers_basis(model: Lookout, source: MeterSource) -> Basis:
     return {
-        "another version of etd": version("etd"),
+        "another version of etd": str(FORMAT_VERSION),
         "other readings, side tables or reading options": source.fingerprint(),
         "a model of another interval": str(model.interval),
     }

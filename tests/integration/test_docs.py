@@ -39,9 +39,10 @@ def test_the_reference_pages_commands_and_python(tmp_path, monkeypatch):
     found = {"meter_id": ["demo1"], "outcome": "theft", "visit_date": "2018-06-12"}
     pd.DataFrame(found).to_excel("week1/filled.xlsx", index=False)
 
-    plan, outcomes, feeders, *_ = blocks("docs/field.md", "sh")
-    (reading, _), (detector,) = blocks("docs/reading.md", "sh"), blocks("docs/detector.md", "sh")
-    run_etd_commands(reading + outcomes + detector + plan + feeders)
+    plan, from_survey, outcomes, feeders, *_ = blocks("docs/field.md", "sh")
+    reading, _ = blocks("docs/reading.md", "sh")
+    detector, shards = blocks("docs/detector.md", "sh")
+    run_etd_commands(reading + outcomes + detector + shards + from_survey + plan + feeders)
     assert pd.read_parquet("readings.parquet")["kwh"].sum() == pytest.approx(homes.kwh.sum())
     assert (len(pd.read_csv("suspects.csv")), len(pd.read_csv("days.csv"))) == (4, 40)
     assert pd.read_csv("all.csv")["outcome"].tolist() == ["theft"]
