@@ -14,7 +14,7 @@ from etd.windows import Features, joined, select
 from etd.workers import in_parallel
 
 MIN_EPISODES, MAX_EPISODES, MAX_MONTHLY_EPISODES = 1600, 18_000, 5000
-EPISODES_PER_SPAN = 25
+EPISODES_PER_SPAN = 40
 """How many episodes each medium span of readings gives, with a fresh story each time."""
 BATCH_CELLS, MAX_BATCHES = 4_000_000, 14
 SHORT_EPISODE_PERIODS = 70

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-ALWAYS_ALLOWED = 0.4
+ALWAYS_ALLOWED = 0.3
 
 
 def expected_kwh(meters: pd.DataFrame) -> pd.Series:

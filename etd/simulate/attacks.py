@@ -68,7 +68,7 @@ def scale(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return days * _factor(rng, len(days), 1)
 
 
-@attack(Draw(single_day=1, interval=2, group="random"), _on_a_timer, steady_share=0.15)
+@attack(Draw(single_day=1, interval=1.2, group="interrupted"), _on_a_timer, steady_share=0.15)
 def cut_window(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """the meter bypassed for hours at a time"""
     count, slots = days.shape
@@ -119,7 +119,7 @@ def subtract(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.maximum(days - _day_mean(days) * rng.uniform(0.2, 0.8, (len(days), 1)), 0)
 
 
-@attack(Draw(single_day=0.15, interval=0.3, daily=0.3, monthly=0.5, group="random"))
+@attack(Draw(single_day=0.15, interval=0.3, daily=0.3, monthly=0.5, group="interrupted"))
 def on_off(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """readings zeroed at random"""
     return np.where(rng.random(days.shape) < rng.uniform(0.2, 0.7, (len(days), 1)), 0, days)

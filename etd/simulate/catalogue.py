@@ -13,6 +13,7 @@ Group = Literal[
     "creeping",
     "peaks",
     "hours",
+    "interrupted",
     "days",
     "stopped",
     "backwards",

@@ -102,10 +102,16 @@ def night_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where(is_on, _bypassed(days, rng), days)
 
 
-@fraud(Draw(interval=0.9, group="random"))
+@fraud(Draw(interval=1.5, group="interrupted"))
 def odd_hours_bypass(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A jumper is plugged in by hand, for some hours of most days."""
     return np.where(schedules.odd_hours(days, rng), _bypassed(days, rng), days)
+
+
+@fraud(Draw(interval=0.7, group="interrupted"))
+def loose_link(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The meter's voltage link makes poor contact, so it stops and starts many times a day."""
+    return np.where(schedules.flickering(days, rng), 0, days)
 
 
 @fraud(Draw(interval=1.1, daily=1.1, group="days"))
@@ -182,13 +188,13 @@ def _distorted(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             step = _level(days, rng.uniform(0.3, 0.7))
             return np.floor(series / step) * step
         case 4:  # a few days, again and again
-            repeated = series[np.arange(len(series)) % rng.integers(1, 8)]
+            repeated = series[np.arange(len(series)) % rng.choice([1, 7, rng.integers(2, 7)])]
             return repeated * rng.lognormal(0, rng.choice([0, 0.05]), series.shape)
         case _:  # a factor for each time of day
             return series * rng.uniform(0.05, 1, slots // 3 + 1).repeat(3)[:slots]
 
 
-@fraud(Draw(interval=1.2, group="distorted"))
+@fraud(Draw(interval=2, group="distorted"))
 def distortion(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """No real fraud, but a random distortion that lasts.
 

@@ -18,8 +18,16 @@ def daily_hours(days: np.ndarray, first_hour: float, rng: np.random.Generator) -
 
 def odd_hours(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """At another time and for another length each day, as the chance arises."""
-    start, length = rng.uniform(0, 24, (len(days), 1)), rng.uniform(0, 2, (len(days), 1))
-    return (hours_of(days) - start) % 24 < length * rng.uniform(4, 10)
+    start = rng.normal(rng.uniform(0, 24), rng.uniform(2, 8), (len(days), 1))
+    length = rng.uniform(4, 12) * rng.gamma(4, 1 / 4, (len(days), 1))
+    return (hours_of(days) - start) % 24 < length
+
+
+def flickering(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """On for a fifth to two thirds of the time, in runs of one reading or a few."""
+    is_drawn_anew = rng.random(days.size) < rng.uniform(0.2, 1)
+    is_on = rng.random(days.size + 1) < rng.uniform(0.2, 0.65)
+    return is_on[is_drawn_anew.cumsum()].reshape(days.shape)
 
 
 def weekends(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:

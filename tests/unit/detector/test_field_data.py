@@ -174,7 +174,7 @@ def test_played_backwards_days_still_join_up_at_midnight():
         ([0.5, 0.25, 0.15, 0.02], 0.15),  # the three likeliest are all allowed
         ([0.3, 0.3, 0.3, 0.25], 0.2),  # and so are others that are nearly as likely
         ([0.6, 0.29, 0.01, 0.01], 0.1),  # a tiny probability is not
-        ([0.99, 0.9, 0.9, 0.5], 0.4),
+        ([0.99, 0.9, 0.9, 0.5], 0.3),
     ],
 )
 def test_the_least_probability_follows_the_best_suspects(probabilities, least):

@@ -40,6 +40,8 @@ def test_frauds_do_what_they_say(seed):
     assert (kept["weekend_bypass"][0::7] < 1).all()
     assert (kept["weekend_bypass"][3::7] == 1).all()
     assert (kept["night_bypass"][:, 13] == 1).mean() > 0.9
+    assert set(kept["loose_link"].ravel()) == {0, 1}
+    assert len(np.unique(kept["odd_hours_bypass"] < 1, axis=0)) > 10
     assert (kept["reversed_meter"][0] < 0).all()
     assert (kept["creeping_fault"][-1] < kept["creeping_fault"][0]).all()
     for name in ("magnet", "heavy_load"):
