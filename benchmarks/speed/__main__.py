@@ -18,6 +18,7 @@ CASES = {
         layouts.every_layout,
         commands.start_up,
         commands.every_command,
+        commands.long_page,
         commands.daily_meters,
         commands.half_hourly_meters,
         weekly.scoring,

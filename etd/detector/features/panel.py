@@ -152,7 +152,7 @@ class Panel:
         """Log power. Gaps repeat the day's last reading; a day that was not seen is all NaN."""
         slots = self.kwh.shape[2]
         log_kw = np.log(np.maximum(self.kwh, 0) * (slots / 24) + FLOOR_KW)
-        has_gaps = self.is_seen & np.isnan(summed(log_kw))
+        has_gaps = self.is_seen & ~np.isfinite(summed(log_kw))
         is_read = np.isfinite(log_kw[has_gaps])
         source = np.where(is_read, np.arange(slots), is_read.argmax(axis=1)[:, None])
         source = np.maximum.accumulate(source, axis=1)

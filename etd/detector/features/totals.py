@@ -15,7 +15,7 @@ def totals_kwh(by_day: np.ndarray) -> np.ndarray:
     if slots == 1:
         return by_day[..., 0]
     totals = summed(by_day)
-    has_gaps = np.isnan(totals)
+    has_gaps = ~np.isfinite(totals)
     days = by_day[has_gaps]
     totals[has_gaps] = np.where(2 * summed(np.isfinite(days)) >= slots, mean(days) * slots, np.nan)
     return totals
