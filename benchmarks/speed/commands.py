@@ -80,9 +80,8 @@ def long_page(folder: Path, scale: float) -> None:
         opened = time.perf_counter()
         page.get_by_role("searchbox").fill(last)
         page.locator("tbody tr", has_text=last).first.wait_for()
-        print(
-            f"  opened in {opened - started:.2f} s, filtered in {time.perf_counter() - opened:.2f} s"
-        )
+        filtered = time.perf_counter()
+    print(f"  opened in {opened - started:.2f} s, filtered in {filtered - opened:.2f} s")
 
 
 def _stream(folder: Path, meters: int, slots_per_day: int) -> None:
