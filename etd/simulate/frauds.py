@@ -188,7 +188,7 @@ def _distorted(days: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             step = _level(days, rng.uniform(0.3, 0.7))
             return np.floor(series / step) * step
         case 4:  # a few days, again and again
-            repeated = series[np.arange(len(series)) % rng.choice([1, 7, rng.integers(2, 7)])]
+            repeated = series[np.arange(len(series)) % rng.choice([1, 7, int(rng.integers(2, 7))])]
             return repeated * rng.lognormal(0, rng.choice([0, 0.05]), series.shape)
         case _:  # a factor for each time of day
             return series * rng.uniform(0.05, 1, slots // 3 + 1).repeat(3)[:slots]

@@ -105,7 +105,7 @@ def test_a_dataset_is_served_where_it_lies_and_a_shard_reads_only_its_own(files,
     ingest(files.write(text), out := files.folder / "out.parquet")
     data = bytearray(out.read_bytes())
     kwh = pq.read_metadata(out).row_group(1).column(2)
-    data[kwh.data_page_offset + kwh.total_compressed_size - 9] ^= 1
+    data[kwh.dictionary_page_offset + kwh.total_compressed_size - 9] ^= 1
     out.write_bytes(data)
     labels = files.write("id,label\nA,1\n", "labels.csv")
     with open_meters(out, ReadOptions(labels=labels)) as source:
