@@ -1,19 +1,27 @@
 """Meters by time: the array that every later step computes on, and what else is known of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from etd.errors import EtdError
 from etd.intervals import DAY, MONTH, Calendar, as_seconds, interval_name, is_well_seen
 
-__all__ = ["DAY", "MONTH", "Meters", "count_and_unit"]
+__all__ = ["DAY", "MONTH", "Meters", "count_and_unit", "is_among"]
 
 TIME_COLUMN_OF_TABLE = {"facts": "date", "events": "timestamp", "inspections": "date"}
 """The long tables of `Meters`, and the column that dates each one's rows."""
+
+
+def is_among(ids: Collection[str], others: Collection[str]) -> np.ndarray:
+    """Which `ids` are among the `others`. With text, pandas's `isin` loops over them in Python."""
+    named, known = (pa.array(each).cast(pa.large_string()) for each in (ids, others))
+    return np.array(pc.is_in(named, known))
 
 
 def count_and_unit(interval: np.timedelta64) -> tuple[int, str]:
@@ -179,7 +187,7 @@ class Meters:
             inspected_on=self.inspected_on[rows],
             is_estimated=None if self.is_estimated is None else self.is_estimated[rows],
             **{
-                name: table[table["meter_id"].isin(ids)].reset_index(drop=True)
+                name: table[is_among(table["meter_id"], ids)].reset_index(drop=True)
                 for name, table in self._filled_tables().items()
             },
         )
@@ -263,7 +271,7 @@ class Meters:
         """
         table = inspections[["meter_id", "date", "label"]].dropna()
         table = table.astype({"meter_id": "str", "date": "M8[s]", "label": "float32"})
-        table = table[table["meter_id"].isin(self.ids)].drop_duplicates()
+        table = table[is_among(table["meter_id"], self.ids)].drop_duplicates()
         deciding = table.sort_values(["label", "date"]).drop_duplicates("meter_id", keep="last")
         labels = np.where(np.isnat(self.inspected_on), self.labels, np.float32("nan"))
         inspected_on = np.full(len(self), "NaT", "M8[D]")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from etd.errors import EtdError
-from etd.meters import Meters
+from etd.meters import Meters, is_among
 from etd.models.base.rows import Readings, Rows, without_labels
 from etd.prepare.balance import MADE_UP
 from etd.prepare.examples import locate
@@ -90,7 +90,7 @@ class PreparedData:
         chosen = _select(self.splits, fold, part)
         examples = self.examples.frame.iloc[chosen["row"]].assign(label=chosen["label"].to_numpy())
         meters = self._datasets()[int(examples["is_of_test_dataset"].any())]
-        meters = meters.take(pd.Index(meters.ids).isin(examples["meter_id"]))
+        meters = meters.take(is_among(meters.ids, examples["meter_id"]))
         if self.is_by_day:
             return self._as_reported(meters, examples, part)
         if part == "test":

@@ -16,7 +16,7 @@ from etd.field.labels import label_meters
 from etd.field.meter_ids import match_ids
 from etd.field.settings import PlanSettings
 from etd.field.shortlist import shortlist
-from etd.meters import Meters
+from etd.meters import Meters, is_among
 from etd.windows import mean, ratio
 
 DROP_DAYS, DROP_MONTHS = (28, 365), (3, 12)
@@ -99,7 +99,7 @@ def _later_inspections(
     tables, attributes, others, dates = [], [], [], []
     for chunk in source.chunks():
         later = _first_inspections(chunk, start)
-        is_inspected = pd.Index(chunk.ids).isin(later.index)
+        is_inspected = is_among(chunk.ids, later.index)
         visited = _before_visits(chunk.take(is_inspected), start)
         tables.append(_drops(visited).join(later))
         attributes.append(visited.attributes.set_axis(visited.ids))

@@ -12,7 +12,7 @@ from etd.errors import EtdError
 from etd.field.balance import Balance, balance
 from etd.field.network import FeederNetwork
 from etd.files import marked_kind, table_kind
-from etd.meters import DAY, MONTH, Meters
+from etd.meters import DAY, MONTH, Meters, is_among
 
 MAX_PERIODS = 2400
 WORKING_HOURS = (1, 2, 3, 4, 6, 8, 12)
@@ -180,7 +180,7 @@ def raise_suspects(meters: pd.DataFrame, suspects: pd.DataFrame) -> pd.DataFrame
     """
     meters = meters.set_index("meter_id").assign(is_from_balance=False)
     found = suspects.set_index("meter_id")
-    found = found[found.index.isin(meters.index)]
+    found = found[is_among(found.index, meters.index)]
     own = meters.loc[found.index]
     is_measured = found["probability"] > own["probability"].clip(upper=0.5)
     both = own.assign(

@@ -20,6 +20,7 @@ from etd.field.settings import PlanSettings
 from etd.field.shortlist import Shortlist, shortlist
 from etd.field.triage import CATEGORIES, DEAD, FAULT
 from etd.files import sha256
+from etd.meters import is_among
 
 MAX_REPAIR_SHEETS = 5000
 
@@ -93,9 +94,8 @@ def _totals(chosen: Shortlist, settings: PlanSettings) -> dict[str, float]:
 
 def _left_out(chosen: Shortlist, apart: pd.DataFrame, background: Background) -> dict[str, Any]:
     standings, outcomes = chosen.meters["standing"], background.outcomes
-    unknown = (
-        0 if outcomes is None else (~outcomes["meter_id"].isin(chosen.meters["meter_id"])).sum()
-    )
+    scored = chosen.meters["meter_id"]
+    unknown = 0 if outcomes is None else (~is_among(outcomes["meter_id"], scored)).sum()
     return {
         "inspected_lately": int(standings.isin([standing.RESTING, standing.CLEARED]).sum()),
         "pending": int((standings == standing.PENDING).sum()),

@@ -14,6 +14,7 @@ from etd.detector.lookout import SCORED, Lookout
 from etd.evaluate.ranking import Ranking
 from etd.field.labels import LABEL_OF_OUTCOME, label_meters, labelled_visits
 from etd.field.outcomes import read_outcomes
+from etd.meters import is_among
 from etd.read.load import open_meters
 from etd.read.options import ReadOptions
 
@@ -27,7 +28,7 @@ def _scores_before_visits(
     population, ids, parts = Population(source, models[0].convert), outcomes["meter_id"], []
     for chunk in population.chunks():
         # A meter that the exports themselves label may have been learnt from.
-        visited = chunk.take(pd.Index(chunk.ids).isin(ids) & np.isnan(chunk.labels))
+        visited = chunk.take(is_among(chunk.ids, ids) & np.isnan(chunk.labels))
         if len(visited):
             labelled = label_meters(visited, outcomes)
             before = labelled.before(labelled.inspected_on)

@@ -15,6 +15,7 @@ from etd.field.meter_ids import match_ids
 from etd.field.settings import PlanSettings
 from etd.field.standing import CANDIDATE, LEFT_OUT, PENDING, after_inspections, bar
 from etd.field.survey import Survey, survey
+from etd.meters import is_among
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _with_balance(
     feeders = feeder_report(source.chunks(), network, settings.technical_loss)
     # The transformers' own file may lie among the exports.
     is_transformer = meters["meter_id"].isin(network.transformers.ids)
-    is_transformer &= ~meters["meter_id"].isin(network.transformer_of.index)
+    is_transformer &= ~is_among(meters["meter_id"], network.transformer_of.index)
     meters = raise_suspects(meters[~is_transformer], feeders.suspects)
     return meters, feeders.agreeing_with(meters)
 

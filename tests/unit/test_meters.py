@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from etd.meters import DAY, Meters
+from etd.meters import DAY, Meters, is_among
 
 
 def days(*numbers):
@@ -60,3 +60,11 @@ def test_a_day_of_23_hours_is_not_scaled_up():
     hours = replace(hours, timezone="Europe/London", is_estimated=np.arange(48)[None] > 30)
     daily = hours.to_interval("1d")
     assert (daily.kwh.tolist(), daily.is_estimated.tolist()) == ([[23, 24]], [[False, True]])
+
+
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_ids_are_found_among_others_however_they_are_held(dtype):
+    ids = pd.Series(["7", "007", "b", "7"], dtype=dtype)
+    assert is_among(ids, np.array(["7", "c"], object)).tolist() == [True, False, False, True]
+    assert is_among(["007", "c"], pd.Index(ids)).tolist() == [True, False]
+    assert is_among(ids, pd.RangeIndex(0)).tolist() == [False] * 4
