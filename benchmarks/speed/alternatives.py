@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.speed import inputs
-from benchmarks.speed.measure import BASELINES, ETD, run, side_by_side
+from benchmarks.speed.measure import BASELINES, ETD, first_release, run, side_by_side
 
 
 def ingest(folder: Path, scale: float) -> None:
@@ -22,9 +22,14 @@ def ingest(folder: Path, scale: float) -> None:
     def baseline(name: str) -> Any:
         return lambda: run([sys.executable, BASELINES / f"{name}_ingest.py", house, outs[name]])
 
-    ours = [ETD, "ingest", house, "--interval", "30min", "-o", outs["etd"]]
+    ours, released = [ETD, "ingest", house, "--interval", "30min"], first_release(folder / "0.1.0")
     side_by_side(
-        {"etd": lambda: run(ours), "pandas": baseline("pandas"), "duckdb": baseline("duckdb")},
+        {
+            "etd": lambda: run([*ours, "-o", outs["etd"]]),
+            "pandas": baseline("pandas"),
+            "duckdb": baseline("duckdb"),
+            "etd 0.1.0": lambda: run([*released, *ours, "-o", folder / "released.parquet"]),
+        },
         rounds=3,
     )
     for name in ("pandas", "duckdb"):

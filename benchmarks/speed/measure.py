@@ -12,6 +12,7 @@ from pathlib import Path
 BIN = Path(sys.executable).parent
 ETD = BIN / "etd"
 BASELINES = Path(__file__).parent / "baselines"
+CHECKOUT, FIRST_RELEASE = Path(__file__).parents[2], "5f4db23"
 Command = Sequence[str | Path]
 
 
@@ -40,6 +41,14 @@ def run(*commands: Command, cwd: Path | None = None, launcher: Command = ()) -> 
             user, system, kilobytes = map(float, usage.read().split())
             core_seconds, peak_kb = core_seconds + user + system, max(peak_kb, kilobytes)
     return Cost(seconds, core_seconds, peak_kb / 1024)
+
+
+def first_release(clone: Path) -> Command:
+    """Check out the first release. A command that follows these words runs its code."""
+    if not clone.exists():
+        run(["git", "clone", "--quiet", CHECKOUT, clone])
+        run(["git", "checkout", "--quiet", FIRST_RELEASE], cwd=clone)
+    return ["env", f"PYTHONPATH={clone}"]
 
 
 def side_by_side(contenders: dict[str, Callable[[], Cost]], rounds: int = 1) -> dict[str, Cost]:

@@ -12,13 +12,12 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 from benchmarks.speed import inputs
-from benchmarks.speed.measure import BASELINES, BIN, ETD, each, run, side_by_side
+from benchmarks.speed.measure import BASELINES, BIN, ETD, each, first_release, run, side_by_side
 from etd.pipeline.params import load_params
 from etd.pipeline.studies import STUDY_B_MODELS
 from etd.pipeline.workspace import create_workspace
 
 SNAKEMAKE = [BIN / "snakemake", "--cores", "all"]
-CHECKOUT, FIRST_RELEASE = Path(__file__).parents[2], "5f4db23"
 SGCC_CONSUMERS = 42_372
 SGCC_EXPERIMENT = {"sgcc": {"dataset": "sgcc", "scale": "minmax"}}
 
@@ -66,12 +65,11 @@ def demo_run(folder: Path, scale: float) -> None:
     for path in (workspace, released):
         shutil.rmtree(path, ignore_errors=True)
     create_workspace(workspace)
-    run(["git", "clone", "--quiet", CHECKOUT, released])
-    run(["git", "checkout", "--quiet", FIRST_RELEASE], cwd=released)
+    as_released = [*first_release(released), *SNAKEMAKE]
     side_by_side(
         {
             "etd": lambda: run(SNAKEMAKE, cwd=workspace),
-            "etd 0.1.0": lambda: run(["env", f"PYTHONPATH={released}", *SNAKEMAKE], cwd=released),
+            "etd 0.1.0": lambda: run(as_released, cwd=released),
         }
     )
     _print_job_times(workspace)

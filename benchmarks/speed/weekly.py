@@ -9,14 +9,14 @@ import pandas as pd
 
 from benchmarks.speed import inputs
 from benchmarks.speed.commands import PLAN
-from benchmarks.speed.measure import BASELINES, ETD, Cost, run, side_by_side
+from benchmarks.speed.measure import BASELINES, ETD, Command, Cost, first_release, run, side_by_side
 
 METERS, TRAINING_METERS = 20_000, 200
 
 
-def _model(folder: Path) -> Path:
-    if not (path := folder / "weekly.etd").exists():
-        run([ETD, "train", inputs.utility_year(folder, TRAINING_METERS, 48), "-o", path])
+def _model(folder: Path, name: str = "weekly.etd", etd: Command = (ETD,)) -> Path:
+    if not (path := folder / name).exists():
+        run([*etd, "train", inputs.utility_year(folder, TRAINING_METERS, 48), "-o", path])
     return path
 
 
@@ -40,10 +40,13 @@ def scoring(folder: Path, scale: float) -> None:
     """`etd score` beside a bare sum by meter and day of the same parquet file."""
     meters = round(METERS * scale)
     year, score = inputs.utility_year(folder, meters, 48), [ETD, "score", _model(folder)]
+    released = [*first_release(folder / "0.1.0"), ETD]
+    first_model = _model(folder, "released.etd", released)
     commands = {
         "DuckDB's sum": [sys.executable, BASELINES / "duckdb_daily_sums.py", year],
         "etd score": [*score, year, "-o", "plain.csv"],
         "etd score, once ingested": [*score, _dataset(folder, meters), "-o", "ingested.csv"],
+        "etd 0.1.0": [*released, "score", first_model, year, "-o", "released.csv"],
     }
     contenders = {name: partial(run, command, cwd=folder) for name, command in commands.items()}
     _, *ours = side_by_side(contenders, rounds=3 if scale < 1 else 1).items()
