@@ -20,6 +20,27 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SHARING_MODELS = ("unit/detector", "integration/test_field", "unit/field/test_backtest")
+"""The tests under each of these paths go to one worker, so that their fixtures train once."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for path in SHARING_MODELS:
+            if item.nodeid.startswith(f"tests/{path}"):
+                item.add_marker(pytest.mark.xdist_group(path.replace("/", "_")))
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """Quicker training, for tests that do not judge its accuracy."""
+    from etd.detector import days, loss, simulated, unlabelled_theft
+
+    for module in (days, loss, simulated, unlabelled_theft):
+        monkeypatch.setattr(module, "RECIPE", module.RECIPE._replace(trees=5))
+    monkeypatch.setattr("etd.detector.meter_examples.MIN_EPISODES", 400)
+
 
 @pytest.fixture(scope="session")
 def real_data():

@@ -28,7 +28,7 @@ def write_readings(kwh, ids, stamps, path):
     table.stack().rename("kwh").to_csv(path)
 
 
-def test_the_reference_pages_commands_and_python(tmp_path, monkeypatch):
+def test_the_reference_pages_commands_and_python(few_trees, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     homes = demo_homes(4, 10, 48, seed=0)
     write_readings(homes.kwh, homes.ids, homes.timestamps, Path("exports/homes.csv"))

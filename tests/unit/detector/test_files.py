@@ -118,7 +118,7 @@ def test_no_command_overwrites_a_file_of_the_folder_that_it_reads(tmp_path, comm
 
 
 @pytest.mark.parametrize("slots_per_day", [1, 24])
-def test_threads_change_neither_a_model_nor_its_scores(monkeypatch, slots_per_day):
+def test_threads_change_neither_a_model_nor_its_scores(few_trees, monkeypatch, slots_per_day):
     meters = demo_consumers(150, 30, 0) if slots_per_day == 1 else demo_homes(4, 30, 24, 0)
     monkeypatch.setattr("etd.workers.BLOCK_CELLS", 50 * meters.kwh.shape[1])
     results = []

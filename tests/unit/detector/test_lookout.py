@@ -164,7 +164,7 @@ def test_any_readings_give_a_sound_row_for_each_meter(hourly_model, daily_model,
     ],
     ids=["one home, a week", "three days", "three a day", "minutes", "flat", "monthly"],
 )
-def test_small_or_odd_data_trains(meters):
+def test_small_or_odd_data_trains(few_trees, meters):
     model = Lookout.train(meters)
     assert model.score(meters)["score"].between(0, 1, inclusive="neither").all()
     assert np.isfinite(model.score_days(meters)[:, 1]).all()
