@@ -63,6 +63,12 @@ def swap_two_meters(office):
     write_export(Path("export.csv"), SLOWED.kwh[[1, 0, *range(2, 200)]])
 
 
+def move_energy_to_another_day(office):
+    kwh = SLOWED.kwh.copy()
+    kwh[0, [3, 4]] = kwh[0, [4, 3]]
+    write_export(Path("export.csv"), kwh)
+
+
 def close_the_accounts(office):
     write_export(Path("export.csv"), status="closed")
 
@@ -75,6 +81,7 @@ def use_another_model(office):
     ("change", "cause"),
     [
         (swap_two_meters, "other readings"),
+        (move_energy_to_another_day, "other readings"),
         (close_the_accounts, "other readings"),
         (use_another_model, "another model"),
         (record_visits, "other --outcomes"),

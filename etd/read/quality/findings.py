@@ -23,7 +23,7 @@ class Summary:
     intervals_of_meter: np.ndarray
     total_kwh: float = 0
     checksum: int = 0
-    """Of each meter's total, so that it changes with nearly any change to the readings."""
+    """The CRC-32 of all the readings' kWh, in order."""
     ends: list[int] = field(default_factory=list)
     """The first and the last interval with a reading, if there is any."""
     served_ends: list[int] = field(default_factory=list)
@@ -37,9 +37,8 @@ class Summary:
         firsts = run_starts(cells.owner)
         meters, sizes = cells.owner[firsts], run_lengths(firsts, len(cells))
         self.intervals_of_meter[meters] = sizes
-        totals = np.add.reduceat(cells.kwh, firsts)
-        self.total_kwh += float(totals.sum())
-        self.checksum = zlib.crc32(totals.tobytes(), self.checksum)
+        self.total_kwh += float(cells.kwh.sum())
+        self.checksum = zlib.crc32(cells.kwh.astype(np.float32).data, self.checksum)
         ends = np.stack([cells.index[firsts], cells.index[firsts + sizes - 1]], axis=1)
         self.ends = _extremes(self.ends, ends)
         self.served_ends = _extremes(self.served_ends, ends[~is_coarse[meters]])
