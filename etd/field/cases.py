@@ -14,7 +14,7 @@ from etd.detector.features.peers import Peers
 from etd.detector.features.totals import IDLE_KWH, log_kwh, totals_kwh
 from etd.detector.lookout import Lookout
 from etd.field.standing import LISTED
-from etd.meters import Meters
+from etd.meters import Meters, is_among
 from etd.windows import mean, quantiles
 
 PEER_POOL = 1000
@@ -81,9 +81,8 @@ def collect_readings(
     kept, pool_ids, pool_kwh = [], [], []
     wanted, sample = list(wanted), _pool_ids(meters, seed)
     for chunk in population.chunks():
-        ids = pd.Index(chunk.ids)
-        kept.append(chunk.take(ids.isin(wanted)))
-        peers = chunk.take(ids.isin(sample)).measured()
+        kept.append(chunk.take(is_among(chunk.ids, wanted)))
+        peers = chunk.take(is_among(chunk.ids, sample)).measured()
         totals = totals_kwh(peers.by_day)
         is_active = mean(totals) > IDLE_KWH
         pool_ids.append(peers.ids[is_active])

@@ -46,7 +46,7 @@ class Plan:
 
 def described_attributes(chosen: Shortlist, ids: list[str], background: Background) -> pd.DataFrame:
     """These meters' attributes, and their transformers where there is a feeder map."""
-    attributes = chosen.survey.attributes[chosen.survey.attributes.index.isin(ids)]
+    attributes = chosen.survey.attributes[is_among(chosen.survey.attributes.index, ids)]
     if not background.network:
         return attributes
     return attributes.assign(

@@ -43,7 +43,7 @@ def _with_balance(
         return meters.assign(is_from_balance=False), None
     feeders = feeder_report(source.chunks(), network, settings.technical_loss)
     # The transformers' own file may lie among the exports.
-    is_transformer = meters["meter_id"].isin(network.transformers.ids)
+    is_transformer = is_among(meters["meter_id"], network.transformers.ids)
     is_transformer &= ~is_among(meters["meter_id"], network.transformer_of.index)
     meters = raise_suspects(meters[~is_transformer], feeders.suspects)
     return meters, feeders.agreeing_with(meters)
